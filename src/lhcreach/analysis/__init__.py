@@ -1,0 +1,1 @@
+"""Expressions, objects, selections and observables."""

@@ -1,0 +1,38 @@
+"""The errors that end a command with a message instead of a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """A mistake in the user's input. The message names the cause and the remedy."""
+
+
+class SettingError(UserError):
+    """A mistake at one place in the study file, such as ``("analysis", "cuts", 2)``."""
+
+    def __init__(self, path: tuple[str | int, ...], message: str) -> None:
+        super().__init__(path, message)
+        self.path = path
+        self.message = message
+
+    def __str__(self) -> str:
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
+        return f"{''.join(steps).removeprefix('.')}: {self.message}"
+
+
+class ToolError(Exception):
+    """An external program failed, or could not be installed."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or lists them.
+
+    >>> suggestion("ptt", ["pt", "eta"])
+    "Did you mean 'pt'?"
+    """
+    known = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(word.lower(), known, n=1):
+        return f"Did you mean '{known[nearest[0]]}'?"
+    listed = list(known.values())
+    return f"Choose from: {', '.join(listed[:20]) or '(none)'}{', ...' if len(listed) > 20 else ''}."

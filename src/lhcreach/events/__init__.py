@@ -1,0 +1,1 @@
+"""The event table, readers, normalisation and the Parquet store."""

@@ -1,0 +1,1 @@
+"""Likelihoods, intervals and toys. Knows no events and no networks."""

@@ -1,0 +1,1 @@
+"""Stages, their cache and their execution on Dask."""

@@ -1,0 +1,1 @@
+"""Yields and results as plain, serialisable data."""

@@ -1,0 +1,39 @@
+"""The terms of a quadratic polynomial in the coefficients, spelt "1", "a" and "a*b"."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from lhcreach.records.arrays import Floats
+
+CONSTANT = "1"
+
+
+def quadratic_terms(coefficients: Sequence[str]) -> tuple[str, ...]:
+    """Every term, in the order that the whole program uses.
+
+    >>> quadratic_terms(["a", "b"])
+    ('1', 'a', 'b', 'a*a', 'a*b', 'b*b')
+    """
+    pairs = combinations_with_replacement(coefficients, 2)
+    return (CONSTANT, *coefficients, *(f"{a}*{b}" for a, b in pairs))
+
+
+def factors(term: str) -> tuple[str, ...]:
+    """The coefficients that a term multiplies.
+
+    >>> factors("1"), factors("a*b")
+    ((), ('a', 'b'))
+    """
+    return () if term == CONSTANT else tuple(term.split("*"))
+
+
+def monomials(terms: Sequence[str], point: Mapping[str, float]) -> Floats:
+    """The value of each term at a point; a coefficient that the point omits is zero.
+
+    >>> monomials(["1", "a", "a*a", "a*b"], {"a": 3}).tolist()
+    [1.0, 3.0, 9.0, 0.0]
+    """
+    return np.array([math.prod(point.get(name, 0.0) for name in factors(term)) for term in terms], float)

@@ -1,0 +1,1 @@
+"""Plots, tables, HTML and exports, from records alone."""

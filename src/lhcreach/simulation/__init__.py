@@ -1,0 +1,1 @@
+"""The toolchain, MadGraph, Pythia, Delphes and polynomial weights."""

@@ -1,0 +1,125 @@
+"""The ``selection`` section of a study: objects, cuts, observables and regions."""
+
+import keyword
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat
+
+from lhcreach.config.base import Section
+
+
+def _usable_name(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()) or keyword.iskeyword(name):
+        raise ValueError(f"{name!r} cannot be used in expressions. Use letters, digits and _, as in 'm_4b'.")
+    return name
+
+
+def _shorthand(section: type[Section], key: str) -> BeforeValidator:
+    """Lets a bare value stand for the section with only that key."""
+
+    def expand(value: Any) -> Any:
+        return value if isinstance(value, dict | section) else {key: value}
+
+    return BeforeValidator(expand, json_schema_input_type=str | section)
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Name = Annotated[str, AfterValidator(_usable_name)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Collection(Section):
+    """Objects of one kind, sorted by falling transverse momentum."""
+
+    sources: Names = Field(alias="from", min_length=1)
+    """The collection to choose from, or several to merge. Electrons and muons have `flavor` 11 and 13."""
+    where: str | None = None
+    """What an object must satisfy, in terms of its own fields: `pt > 20 and abs(eta) < 2.4`."""
+    away_from: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """Overlap removal: drop an object that is nearer than this Delta R to any in the named collection."""
+
+
+class Cut(Section):
+    """One line of the cut flow."""
+
+    require: str
+    """What an event must satisfy: `count(jets) >= 4`."""
+    name: str | None = None
+    """The line's name in the cut flow; by default, the expression."""
+
+
+class Observable(Section):
+    """One number per event."""
+
+    value: str
+    """The expression: `(leptons[0] + leptons[1]).mass`."""
+    label: str | None = None
+    """The axis label, with LaTeX between dollar signs; by default, the observable's name."""
+    unit: str | None = None
+    """The unit shown beside the label."""
+
+
+class Resolution(Section):
+    """The relative resolution in transverse momentum: both terms, added in quadrature."""
+
+    stochastic: float = Field(default=0.0, ge=0, le=10)
+    """The term that is divided by the square root of the energy in GeV."""
+    constant: Fraction = 0.0
+    """The term that does not depend on the energy."""
+
+
+class Smearing(Section):
+    """A rough detector for parton- and particle-level events. Detector-level events are left alone."""
+
+    jets: Resolution = Resolution(stochastic=1.0, constant=0.05)
+    """The resolution of jets and fat jets."""
+    electrons: Resolution = Resolution(stochastic=0.1, constant=0.01)
+    """The resolution of electrons."""
+    muons: Resolution = Resolution(constant=0.02)
+    """The resolution of muons."""
+    photons: Resolution = Resolution(stochastic=0.1, constant=0.01)
+    """The resolution of photons."""
+    met_gev: float = Field(default=10.0, ge=0)
+    """Noise on each component of the missing momentum, which also follows the smeared objects."""
+    electron_efficiency: Fraction = 0.9
+    """The chance that an electron is found."""
+    muon_efficiency: Fraction = 0.95
+    """The chance that a muon is found."""
+    photon_efficiency: Fraction = 0.9
+    """The chance that a photon is found."""
+    b_tag_efficiency: Fraction = 0.7
+    """The chance that a b jet is tagged."""
+    charm_mistag: Fraction = 0.15
+    """The chance that a charm jet is b-tagged."""
+    light_mistag: Fraction = 0.01
+    """The chance that any other jet is b-tagged."""
+
+
+Cuts = tuple[Annotated[Cut, _shorthand(Cut, "require")], ...]
+
+
+class Selection(Section):
+    """Which events are kept, and what is computed for each."""
+
+    smearing: Smearing | None = None
+    """A rough detector for parton- and particle-level events; `{}` takes the defaults."""
+    objects: dict[Name, Collection] = Field(default_factory=dict)
+    """Collections, built in order. One may replace the collection that it is made from."""
+    cuts: Cuts = ()
+    """Requirements on the event, in the order of the cut flow: expressions, or `{name, require}`."""
+    reconstruct: str | None = None
+    """A plug-in, `file.py:function`, that maps the objects of events passing `cuts` to new named arrays."""
+    define: dict[Name, str] = Field(default_factory=dict)
+    """Names for expressions, in order: `z: leptons[0] + leptons[1]`."""
+    final_cuts: Cuts = ()
+    """Further cuts, which may use what `reconstruct` returns."""
+    observables: dict[Name, Annotated[Observable, _shorthand(Observable, "value")]] = Field(
+        default_factory=dict
+    )
+    """Numbers to plot, bin and learn from: expressions, or `{value, label, unit}`."""
+    regions: dict[str, str] = Field(default_factory=dict)
+    """Named conditions on the selected events: `high: m4b > 1100`."""

@@ -1,1 +1,8 @@
 """Expressions, objects, selections and observables."""
+
+from lhcreach.analysis.checking import check
+from lhcreach.analysis.selection import Selected, derive, evaluate, select
+from lhcreach.analysis.smearing import smear
+from lhcreach.analysis.variations import vary_b_tagging, vary_jet_energy
+
+__all__ = ["Selected", "check", "derive", "evaluate", "select", "smear", "vary_b_tagging", "vary_jet_energy"]

@@ -1,0 +1,40 @@
+"""The two loops that whole-array operations do slowly. Events lie one after another in flat arrays."""
+
+import numba
+import numpy as np
+
+from lhcreach.records.arrays import Floats, Ints
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def rising_order(keys: Floats, counts: Ints) -> Ints:
+    """Positions that sort each event's keys, (items,). Ties keep their order, and NaN comes last."""
+    order = np.empty(len(keys), np.int64)
+    start = 0
+    for count in counts:
+        for item in range(start, start + count):
+            place = item
+            while place > start and not np.isnan(keys[item]) and not keys[order[place - 1]] <= keys[item]:
+                order[place] = order[place - 1]
+                place -= 1
+            order[place] = item
+        start += count
+    return order
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def smallest_delta_r(
+    eta: Floats, phi: Floats, counts: Ints, other_eta: Floats, other_phi: Floats, other_counts: Ints
+) -> Floats:
+    """Each item's distance to the nearest other item of its event, (items,); infinite if there is none."""
+    squares = np.full(len(eta), np.inf)
+    start = other_start = 0
+    for event in range(len(counts)):
+        for item in range(start, start + counts[event]):
+            for other in range(other_start, other_start + other_counts[event]):
+                turn = phi[item] - other_phi[other]
+                turn -= 2 * np.pi * np.rint(turn / (2 * np.pi))
+                squares[item] = np.minimum(squares[item], (eta[item] - other_eta[other]) ** 2 + turn**2)
+        start += counts[event]
+        other_start += other_counts[event]
+    return np.sqrt(squares)

@@ -1,11 +1,13 @@
 """The event table: one schema at parton, particle and detector level."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import awkward as ak
+import numpy as np
 
+from lhcreach.errors import UserError
 from lhcreach.records.arrays import Floats, Ids, Ints, Mask
 from lhcreach.records.terms import monomials
 
@@ -36,6 +38,8 @@ class Events:
     """(events, terms) in pb: each column sums to that term's cross section."""
     variations: Mapping[str, Floats] = field(default_factory=dict)
     """Factors on the weights, by name: (events, terms), or (events, 1) where all terms share one."""
+    normalised: bool = True
+    """False where the files state no cross section: the weights then sum to 1 and are not in pb."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -53,3 +57,49 @@ class Events:
     def weights_at(self, point: Mapping[str, float]) -> Floats:
         """Each event's weight in pb at one value of the coefficients."""
         return self.weights @ monomials(self.terms, point)
+
+    def scaled(self, factor: float | Floats) -> Self:
+        """The same events with every term multiplied by one factor, or by one per event."""
+        return replace(self, weights=self.weights * np.reshape(factor, (-1, 1)))
+
+
+def concatenate(parts: Sequence[Events]) -> Events:
+    """All events of the parts, in order, with their ids and weights unchanged."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    for part in parts[1:]:
+        _require_same_layout(first, part)
+    return Events(
+        level=first.level,
+        ids=np.concatenate([part.ids for part in parts]),
+        objects=ak.concatenate([part.objects for part in parts]),
+        terms=first.terms,
+        weights=np.concatenate([part.weights for part in parts]),
+        variations={name: _joined([part.variations[name] for part in parts]) for name in first.variations},
+        normalised=all(part.normalised for part in parts),
+    )
+
+
+def _layout(events: Events) -> dict[str, set[str]]:
+    return {
+        "level": {events.level},
+        "terms": {" + ".join(events.terms)},
+        "variations": set(events.variations),
+        "objects": set(events.objects.layout.form.columns()),
+    }
+
+
+def _require_same_layout(one: Events, other: Events) -> None:
+    layout = _layout(other)
+    for aspect, names in _layout(one).items():
+        if unshared := sorted(names ^ layout[aspect]):
+            raise UserError(
+                f"These events cannot be one sample: only some have the {aspect} "
+                f"{', '.join(unshared[:6])}. List them as separate samples."
+            )
+
+
+def _joined(factors: Sequence[Floats]) -> Floats:
+    width = max(part.shape[1] for part in factors)
+    return np.concatenate([np.broadcast_to(part, (len(part), width)) for part in factors])

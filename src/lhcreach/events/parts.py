@@ -1,0 +1,88 @@
+"""Turn one file into events with the requested terms and variations."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from lhcreach.errors import UserError, suggestion
+from lhcreach.events.ids import event_ids
+from lhcreach.events.points import parse_points
+from lhcreach.events.polynomials import idle_warnings, polynomial_weights
+from lhcreach.events.pooling import Part
+from lhcreach.events.source import CrossSection, EventFile, listing
+from lhcreach.events.store import load_events
+from lhcreach.events.table import Events
+from lhcreach.events.variations import variation_factors
+from lhcreach.records.terms import factors, quadratic_terms
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before the message of a user's mistake."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+
+
+def file_part(path: Path, file: EventFile, coefficients: Sequence[str], variations: bool) -> Part:
+    """The events of a generator's or a detector simulation's file."""
+    with naming(path):
+        weights, held = (
+            polynomial_weights(file, coefficients) if coefficients else (file.nominal[:, None], [])
+        )
+        factors_, unused = variation_factors(file) if variations else ({}, [])
+    idle = idle_warnings(parse_points(file.meanings)) if file.meanings.points else []
+    ids = event_ids(file.fingerprint, len(file.nominal))
+    events = Events(file.level, ids, file.objects, quadratic_terms(coefficients), weights, factors_)
+    warnings = (*file.warnings, *_absence_warnings(file), *idle, *held, *unused)
+    return Part(path, file.format, events, file.nominal, file.cross_section, tuple(file.further), warnings)
+
+
+def stored_part(path: Path, coefficients: Sequence[str], variations: bool) -> Part:
+    """The events of one of our own files, with all terms or with those of the listed coefficients."""
+    events = load_events(path)
+    if not len(events):
+        raise UserError(f"{path}: the file holds no events. Leave it out.")
+    nominal = events.weights_at({})
+    found = CrossSection(None, "the stored events have none")
+    if events.normalised:
+        error = float(np.linalg.norm(nominal))
+        found = CrossSection(float(nominal.sum()), "the sum of the stored weights", error, unit=1.0)
+    names = (*events.terms, *events.variations)
+    if coefficients:
+        with naming(path):
+            events = _restricted(events, coefficients)
+    return Part(
+        path, "parquet", events if variations else replace(events, variations={}), nominal, found, names
+    )
+
+
+def _restricted(events: Events, coefficients: Sequence[str]) -> Events:
+    known = dict.fromkeys(name for term in events.terms for name in factors(term))
+    for name in coefficients:
+        if name not in known:
+            raise UserError(f"the stored weights have no coefficient '{name}'. {suggestion(name, known)}")
+    stored = {tuple(sorted(factors(term))): column for column, term in enumerate(events.terms)}
+    wanted = {term: tuple(sorted(factors(term))) for term in quadratic_terms(coefficients)}
+    columns = {term: stored[key] for term, key in wanted.items() if key in stored}
+    chosen = list(columns.values())
+    variations = {
+        name: values if values.shape[1] == 1 else values[:, chosen]
+        for name, values in events.variations.items()
+    }
+    return replace(events, terms=tuple(columns), weights=events.weights[:, chosen], variations=variations)
+
+
+def _absence_warnings(file: EventFile) -> list[str]:
+    absent = {name: np.flatnonzero(~np.isfinite(weights)) for name, weights in file.further.items()}
+    if not (gaps := {name: rows for name, rows in absent.items() if len(rows)}):
+        return []
+    rows = np.unique(np.concatenate(list(gaps.values())))
+    return [
+        f"{len(rows)} of {len(file.nominal)} events lack some weights, first event {rows[0] + 1}. "
+        f"These weights cannot be used: {listing(list(gaps), most=6)}."
+    ]

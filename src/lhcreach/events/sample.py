@@ -1,0 +1,124 @@
+"""Read any event files as one normalised sample."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import awkward as ak
+
+from lhcreach.errors import UserError
+from lhcreach.events.files import Paths, expand, recognise
+from lhcreach.events.parts import file_part, naming, stored_part
+from lhcreach.events.pooling import Part, pool
+from lhcreach.events.readers import read_file
+from lhcreach.events.source import JET_RADIUS, EventFile, Options, listing
+from lhcreach.events.table import Events
+from lhcreach.records.normalisation import Normalisation
+
+
+def read_events(
+    paths: Paths,
+    *,
+    cross_section_pb: float | None = None,
+    collections: Mapping[str, str] = {},
+    coefficients: Sequence[str] = (),
+    weights_from: Paths = (),
+    cache: Path | None = None,
+) -> Events:
+    """The events of LHE, HepMC, Delphes, LHCO or lhcreach files, pooled as one sample.
+
+    Weights are in pb. Where the files state no cross section and none is given, they sum to 1 and
+    ``normalised`` is False. `read_sample` explains the arguments.
+    """
+    events, _ = read_sample(
+        paths,
+        cross_section_pb=cross_section_pb,
+        collections=collections,
+        coefficients=coefficients,
+        weights_from=weights_from,
+        cache=cache,
+    )
+    return events
+
+
+def read_sample(
+    paths: Paths,
+    *,
+    cross_section_pb: float | None = None,
+    collections: Mapping[str, str] = {},
+    coefficients: Sequence[str] = (),
+    weights_from: Paths = (),
+    cache: Path | None = None,
+    variations: bool = True,
+    jet_radius: float = JET_RADIUS,
+    min_events: int = 0,
+) -> tuple[Events, Normalisation]:
+    """The events of one process, and the record of their normalisation.
+
+    Args:
+        paths: Files or globs, all of one level.
+        cross_section_pb: Overrides the files' own, at the parameter values where they were generated.
+        collections: For Delphes, the branch of each collection, as in ``{"fatjets": "FatJet"}``.
+        coefficients: Parameters in which the reweight points become polynomials.
+        weights_from: The LHE files that HepMC or Delphes events were showered from.
+        cache: A folder in which each file is kept once it is parsed.
+        variations: Whether to read the scale and PDF weights.
+        jet_radius: For HepMC, the anti-kT radius.
+        min_events: Fewer events than this are an error.
+    """
+    options = Options(collections, jet_radius)
+    origins = read_origins(weights_from, cache)
+    parts = []
+    for path in expand(paths):
+        if (kind := recognise(path)) == "parquet":
+            parts.append(stored_part(path, coefficients, variations))
+        else:
+            file = read_explained(path, kind, options, origins, cache)
+            parts.append(file_part(path, file, coefficients, variations))
+    events, record = pooled(parts, cross_section_pb)
+    if len(events) < min_events:
+        raise UserError(
+            f"{listing(record.files, most=3)}: the sample ends after event {len(events)}, but {min_events} "
+            "events were requested. Generate more, or request fewer."
+        )
+    return events, record
+
+
+def read_origins(paths: Paths, cache: Path | None) -> list[EventFile]:
+    """The LHE files that explain the weights of showered events."""
+    origins = []
+    for path in expand(paths) if paths else []:
+        if (kind := recognise(path)) != "lhe":
+            raise UserError(f"{path}: 'weights_from' needs LHE files, and this one is {kind}.")
+        origins.append(read_file(path, kind, Options(), cache))
+    return origins
+
+
+def read_explained(
+    path: Path, kind: str, options: Options, origins: Sequence[EventFile], cache: Path | None
+) -> EventFile:
+    """One file, with the meaning of its weights taken from its origin if any is given."""
+    if options.collections and kind != "delphes":
+        raise UserError(
+            f"{path}: only Delphes files have branches to name, and this is {kind}. Remove 'collections'."
+        )
+    file = read_file(path, kind, options, cache)
+    if not origins:
+        return file
+    from lhcreach.events.origins import explained
+
+    with naming(path):
+        return explained(file, origins)
+
+
+def pooled(parts: Sequence[Part], cross_section_pb: float | None) -> tuple[Events, Normalisation]:
+    """The pooled sample, with warnings about what holds for all of its events."""
+    events, record = pool(parts, cross_section_pb)
+    if (
+        events.level == "detector"
+        and "jets" in events.objects.fields
+        and not ak.any(events.objects.jets.btag)
+    ):
+        never = "The b tag is never set: no jet has any bit of it. A cut on it would remove every event."
+        record = replace(record, warnings=(*record.warnings, never))
+    return events, record

@@ -1,22 +1,24 @@
 """Finds a selection's mistakes before anything is simulated or read, by running it on made-up events."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import awkward as ak
-import numpy as np
 
-from lhcreach.analysis.kinematics import CARTESIAN
+from lhcreach.analysis.definitions import located
+from lhcreach.analysis.expressions import UnknownWord
 from lhcreach.analysis.reconstruction import PluginFailure
-from lhcreach.analysis.selection import Selected, located, select
-from lhcreach.analysis.syntax import words
+from lhcreach.analysis.selection import Selected, select
+from lhcreach.analysis.syntax import parse
 from lhcreach.analysis.synthetic import synthetic_events
 from lhcreach.config.selection import Selection
+from lhcreach.errors import SettingError
 from lhcreach.events.table import Events
 
-_TRIAL_EVENTS = 200
-_MISTAKES_WHATEVER_THE_EVENTS = (NameError, ImportError)
+_TRIAL_EVENTS = 500
+_MISTAKES_IN_CODE = (NameError, ImportError)
+_MISTAKES_IN_FIELDS = (AttributeError, ak.errors.FieldNotFoundError)
 
 
 def check(selection: Selection, folder: Path, extra_collections: Iterable[str] = ()) -> Selected | None:
@@ -25,19 +27,32 @@ def check(selection: Selection, folder: Path, extra_collections: Iterable[str] =
     Extra collections are taken to have whichever fields the selection asks of them. If the plug-in cannot
     work on made-up events, what follows it is checked for syntax alone, and there is no trial to return.
     """
-    mentioned: set[str] = set()
     for path, text in _expressions(selection):
         with located(*path):
-            mentioned |= words(text)
+            parse(text)
     events = synthetic_events(_TRIAL_EVENTS)
-    defined = {*events.objects.fields, *selection.objects, *selection.define, "pi"}
-    extras = set(extra_collections) - set(events.objects.fields)
+    extras = sorted(set(extra_collections) - set(events.objects.fields))
     try:
-        return select(_with_extras(events, extras, mentioned - defined - extras), selection, folder)
+        return _trial(_with_extras(events, extras), extras, selection, folder)
     except PluginFailure as failure:
-        if isinstance(failure.__cause__, _MISTAKES_WHATEVER_THE_EVENTS):
+        if isinstance(failure.__cause__, _MISTAKES_IN_CODE + (() if extras else _MISTAKES_IN_FIELDS)):
             raise
         return None
+
+
+def _trial(events: Events, extras: list[str], selection: Selection, folder: Path) -> Selected:
+    """Gives an extra collection each field that it lacks, as a boolean, which also passes for a number."""
+    try:
+        return select(events, selection, folder)
+    except SettingError as error:
+        unknown = error.__cause__
+        if not isinstance(unknown, UnknownWord):
+            raise
+        owners = [name for name in extras if name in unknown.owner.split("+")]
+        if not (lacking := [name for name in owners if unknown.word not in events.objects[name].fields]):
+            raise
+    objects = ak.with_field(events.objects, events.objects[lacking[0], "pt"] > 0, (lacking[0], unknown.word))
+    return _trial(replace(events, objects=objects), extras, selection, folder)
 
 
 def _expressions(selection: Selection) -> Iterator[tuple[tuple[str | int, ...], str]]:
@@ -51,15 +66,10 @@ def _expressions(selection: Selection) -> Iterator[tuple[tuple[str | int, ...], 
     yield from ((("regions", name), text) for name, text in selection.regions.items())
 
 
-def _with_extras(events: Events, names: Collection[str], fields: set[str]) -> Events:
-    """Each unknown field is boolean, which passes for a number and for a condition."""
-    if not names:
-        return events
-    jets = events.objects["jets"]
-    columns = {name: ak.to_numpy(ak.flatten(jets[name])) for name in jets.fields}
-    unknown = fields - {*columns, *CARTESIAN, "first", "second", "third"}
-    columns |= {name: np.ones(len(columns["pt"]), bool) for name in sorted(unknown)}
-    objects = ak.Array(events.objects)
+def _with_extras(events: Events, names: list[str]) -> Events:
+    """Each is a copy of the jets, or of the missing momentum where its name says so."""
+    objects = events.objects
     for name in names:
-        objects[name] = ak.unflatten(ak.Array(columns), ak.num(jets))
+        is_single = name.lower().endswith("met") or "missing" in name.lower()
+        objects = ak.with_field(objects, objects["met" if is_single else "jets"], name)
     return replace(events, objects=objects)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from lhcreach.analysis import kernels
 from lhcreach.analysis.kinematics import POLAR, add, field_names, number
+from lhcreach.analysis.logic import compare
+from lhcreach.analysis.reductions import extreme
 from lhcreach.analysis.values import ExpressionError, Numbers, Objects, Rows, rows_of, shared_rows, spread
 from lhcreach.records.arrays import Floats, Ints
 
@@ -43,7 +45,7 @@ def _bound(position: int, counts: Ints) -> Ints:
 
 def _per_item(value: Numbers | Objects, key: Numbers) -> Floats:
     rows = rows_of(value)
-    return np.broadcast_to(spread(key, shared_rows(value, key)), rows.event.shape)
+    return np.broadcast_to(spread(key, shared_rows(value, key)), rows.counts.sum())
 
 
 def keep(value: V, condition: Numbers) -> V:
@@ -57,12 +59,18 @@ def keep(value: V, condition: Numbers) -> V:
     return value.take(positions, Rows(np.bincount(rows.event[positions], minlength=len(unknown)), unknown))
 
 
+def best(objects: Objects, key: Numbers, operation: np.ufunc) -> Objects:
+    """The first object whose key is the event's `np.minimum` or `np.maximum`."""
+    keys = Numbers(_per_item(objects, key), objects.rows)
+    return item(keep(objects, compare(np.equal, keys, extreme(operation, keys))), 0)
+
+
 def ordered(value: V, key: Numbers, sign: float = 1.0) -> V:
     """Each event's items by rising ``sign * key``. Where a key is missing, the event's list is unknown."""
     rows, keys = rows_of(value), sign * _per_item(value, key)
     _check_size(rows.counts)
     order = kernels.rising_order(keys, rows.counts)
-    result = value.take(order, replace(rows))
+    result = value.take(order, rows)
     if not np.isnan(keys).any():
         return result
     return keep(result, Numbers(np.where(np.isnan(keys[order]), np.nan, 1.0), result.rows))
@@ -100,7 +108,7 @@ def merge(parts: Sequence[Objects]) -> Objects:
     positions = np.concatenate([one.spans(starts) for one, starts in zip(layouts, places, strict=True)])
     index = np.empty_like(positions)
     index[positions] = np.arange(len(positions))
-    columns = {name: cache(partial(_merged_column, lists, name)) for name in _merged_fields(lists)}
+    columns = {name: partial(_merged_column, lists, name) for name in _merged_fields(lists)}
     return Objects("+".join(dict.fromkeys(objects.origin for objects in lists)), columns, index, rows)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import awkward as ak
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lhcreach.analysis.kinematics import POLAR, field_names, number
-from lhcreach.analysis.values import Numbers, Objects, Rows, Value, gather
+from lhcreach.analysis.values import Numbers, Objects, Rows, Value, follow, gather
 from lhcreach.errors import UserError
 from lhcreach.records.arrays import Ints
 
@@ -31,10 +31,8 @@ def read_value(name: str, layout: Layout, index: Ints) -> Value | UserError:
     layout, index = _resolve(layout, index)
     rows = None
     if layout.is_list and layout.parameter("__array__") is None:
-        starts, stops = (
-            np.append(ends.data[: layout.length], 0)[index] for ends in (layout.starts, layout.stops)
-        )
-        rows = Rows((stops - starts).astype(np.int64), index < 0)
+        starts, stops = (follow(ends.data, index, 0) for ends in (layout.starts, layout.stops))
+        rows = Rows(stops - starts, index < 0)
         layout, index = _resolve(layout.content, rows.spans(starts))
     if layout.is_record:
         return _objects(name, layout, index, rows)
@@ -47,7 +45,7 @@ def _resolve(layout: Layout, index: Ints) -> tuple[Layout, Ints]:
     """The content under any indirection, and the index into it, with -1 for what is missing."""
     if layout.is_option or layout.is_indexed:
         indexed = layout if layout.is_indexed else layout.to_IndexedOptionArray64()
-        return _resolve(indexed.content, np.maximum(np.append(indexed.index.data, -1)[index], -1))
+        return _resolve(indexed.content, np.maximum(follow(indexed.index.data, index), -1))
     if layout.is_unknown:
         return layout.to_NumpyArray(np.float64), index
     return (layout.to_RegularArray() if layout.is_numpy and layout.data.ndim > 1 else layout), index
@@ -62,7 +60,7 @@ def _objects(name: str, layout: Layout, index: Ints, rows: Rows | None) -> Objec
     for key, content in zip(layout.fields, layout.contents, strict=True):
         inner, _ = _resolve(content, index[:0])
         if inner.is_record or _is_number(inner):
-            columns[key] = cache(partial(_read_column, key, content))
+            columns[key] = partial(_read_column, key, content)
     if name in _FLAVORS and "flavor" not in columns:
         columns["flavor"] = partial(np.full, layout.length, _FLAVORS[name], np.int32)
     return Objects(name, columns, index, rows)

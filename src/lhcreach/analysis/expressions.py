@@ -52,16 +52,16 @@ class Scope:
     size: int
     names: dict[str, Value | UserError]
     """An error stands for a name that cannot be used here, and says why."""
-    tags: dict[str, int] = field(default_factory=dict)
-    """For each tag that was used, how many objects have it set."""
+    tags: dict[str, bool] = field(default_factory=dict)
+    """For each tag that was used, whether any object has it set."""
     subject: Objects | None = None
     """The objects whose fields can be named alone, as in ``jets[pt > 30]``."""
     seen: dict[str, Objects] = field(default_factory=dict)
-    """Objects by their text, so that two mentions of ``jets[:2]`` are the same collection."""
+    """Objects by their text, so that a second mention of ``b1 + b2`` costs nothing."""
 
     def about(self, subject: Value) -> "Scope":
         """The scope inside the brackets that follow a collection."""
-        return replace(self, subject=subject, seen=dict(self.seen)) if isinstance(subject, Objects) else self
+        return replace(self, subject=subject, seen={}) if isinstance(subject, Objects) else self
 
     def bind(self, name: str, value: Value | UserError) -> None:
         if name in self.names:
@@ -99,6 +99,16 @@ class _Blamed(ExpressionError):
     """An error that already names its part of the expression."""
 
 
+class UnknownWord(_Blamed):
+    """A name or field that does not exist; `owner` is the origin of the objects that were asked for it."""
+
+    def __init__(self, message: str, word: str = "", owner: str = "", is_field: bool = False) -> None:
+        super().__init__(message)
+        self.word = word
+        self.owner = owner
+        self.is_field = is_field
+
+
 @contextmanager
 def blaming(part: str | ast.expr) -> Iterator[None]:
     """Names the part of an expression that an operation refuses."""
@@ -125,24 +135,26 @@ def _evaluate(node: ast.expr, scope: Scope) -> Value:
             value = _operation(node, scope)
         if isinstance(value, Objects):
             scope.seen[_text(node)] = value
-    if isinstance(value, Numbers) and value.tag and value.tag.name not in scope.tags:
-        scope.tags[value.tag.name] = int(np.count_nonzero(value.tag.stored))
+    if isinstance(value, Numbers) and (tag := value.tag) and len(tag.stored):
+        scope.tags[tag.name] = scope.tags.get(tag.name, False) or bool(tag.stored.any())
     return value
 
 
 def _lookup(name: str, scope: Scope) -> Value:
     """A field of the scope's subject, or else a name of the event, or a constant."""
-    fields = kinematics.field_names(scope.subject) if scope.subject else []
+    fields = kinematics.field_names(scope.subject) if scope.subject else ()
     if scope.subject and name in fields:
         return kinematics.field(scope.subject, name)
-    if isinstance(value := scope.names.get(name), UserError):
+    if name in scope.names:
+        if isinstance(value := scope.names[name], Numbers | Objects):
+            return value
         raise _Blamed(f"'{name}' cannot be used here: {value}")
-    if value is not None:
-        return value
     if name in _CONSTANTS:
         return Numbers(np.asarray(_CONSTANTS[name]))
-    what = "a field" if fields else "defined"
-    raise _Blamed(f"'{name}' is not {what}. {suggestion(name, [*fields, *scope.names])}")
+    hint = suggestion(name, [*fields, *scope.names])
+    if scope.subject:
+        raise UnknownWord(f"'{name}' is not a field. {hint}", name, scope.subject.origin)
+    raise UnknownWord(f"'{name}' is not defined. {hint}", name)
 
 
 def _operation(node: ast.expr, scope: Scope) -> Value:
@@ -177,13 +189,14 @@ def _attribute(node: ast.Attribute, scope: Scope) -> Value:
     owner = _evaluate(node.value, scope)
     if not isinstance(owner, Objects):
         raise _Blamed(f"'{_text(node)}' is not a field: '{_text(node.value)}' is a number.")
-    if node.attr in owner.columns or node.attr in (fields := kinematics.field_names(owner)):
+    if node.attr in (fields := kinematics.field_names(owner)):
         return kinematics.field(owner, node.attr)
     hint = suggestion(_FIELD_SPELLINGS.get(node.attr.lower(), node.attr), fields)
-    raise _Blamed(f"'{_text(node)}' is not a field. " + hint.replace("'", f"'{_text(node.value)}.", 1))
+    hint = hint.replace("'", f"'{_text(node.value)}.", 1)
+    raise UnknownWord(f"'{_text(node)}' is not a field. {hint}", node.attr, owner.origin, is_field=True)
 
 
-def _subscript(value: Any, inside: ast.expr, scope: Scope) -> Any:
+def _subscript(value: Any, inside: ast.expr, scope: Scope) -> Value:
     if isinstance(inside, ast.Slice):
         start, stop = (
             as_integer(_evaluate(end, scope)) if end else None for end in (inside.lower, inside.upper)

@@ -73,12 +73,8 @@ def _bit(value: Numbers, position: int) -> Numbers:
     return Numbers(bits, value.rows, is_condition=True, tag=tag)
 
 
-def _best(sign: float, objects: Objects, key: Numbers) -> Objects:
-    return choosing.item(choosing.ordered(objects, key, sign), 0)
-
-
 def _nearest(objects: Objects, target: Objects) -> Objects:
-    return _best(1.0, objects, choosing.min_delta_r(objects, target))
+    return choosing.best(objects, choosing.min_delta_r(objects, target), np.minimum)
 
 
 def _without(objects: Objects, *others: Objects) -> Objects:
@@ -132,8 +128,10 @@ FUNCTIONS: dict[str, Function] = {
     "exists": Function(_exists, (_anything,)),
     "bit": Function(_bit, (as_numbers, as_integer)),
     "sort": Function(choosing.ordered, (as_objects, as_numbers), has_key=True),
-    "smallest": Function(partial(_best, 1.0), (as_objects, as_numbers), has_key=True),
-    "largest": Function(partial(_best, -1.0), (as_objects, as_numbers), has_key=True),
+    "smallest": Function(
+        partial(choosing.best, operation=np.minimum), (as_objects, as_numbers), has_key=True
+    ),
+    "largest": Function(partial(choosing.best, operation=np.maximum), (as_objects, as_numbers), has_key=True),
     "nearest": Function(_nearest, (as_objects, as_objects)),
     "without": Function(_without, (as_objects, as_objects), repeats=9),
     "merge": Function(lambda *parts: choosing.by_pt(choosing.merge(parts)), (as_objects,), repeats=9),

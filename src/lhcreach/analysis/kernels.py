@@ -1,9 +1,21 @@
-"""The two loops that whole-array operations do slowly. Events lie one after another in flat arrays."""
+"""The loops that whole-array operations do slowly. Events lie one after another in flat arrays."""
 
 import numba
 import numpy as np
 
 from lhcreach.records.arrays import Floats, Ints
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def spans(starts: Ints, counts: Ints) -> Ints:
+    """For each event in turn, ``count`` consecutive positions from its start on, (items,)."""
+    positions = np.empty(counts.sum(), np.int64)
+    item = 0
+    for event in range(len(counts)):
+        for step in range(counts[event]):
+            positions[item + step] = starts[event] + step
+        item += counts[event]
+    return positions
 
 
 @numba.njit(cache=True)  # type: ignore[untyped-decorator]
@@ -37,4 +49,4 @@ def smallest_delta_r(
                 squares[item] = np.minimum(squares[item], (eta[item] - other_eta[other]) ** 2 + turn**2)
         start += counts[event]
         other_start += other_counts[event]
-    return np.sqrt(squares)
+    return np.asarray(np.sqrt(squares))

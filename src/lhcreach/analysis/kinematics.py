@@ -1,7 +1,7 @@
 """The fields of objects, stored or derived; sums of momenta; angles and transverse masses."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -37,12 +37,17 @@ _FORMULAS: dict[str, tuple[tuple[str, ...], Callable[..., Floats]]] = {
 """Each derived field: what it is made of, and how."""
 
 
-def field_names(objects: Objects) -> list[str]:
+def field_names(objects: Objects) -> tuple[str, ...]:
     """The stored fields, and those that follow from them."""
-    names = list(objects.columns)
+    return _with_derived(tuple(objects.columns))
+
+
+@lru_cache(maxsize=256)
+def _with_derived(stored: tuple[str, ...]) -> tuple[str, ...]:
+    names = list(stored)
     while more := [key for key, (parts, _) in _FORMULAS.items() if key not in names and {*parts} <= {*names}]:
         names += more
-    return names
+    return tuple(names)
 
 
 def field(objects: Objects, name: str) -> Value:
@@ -54,7 +59,7 @@ def field(objects: Objects, name: str) -> Value:
 
 def number(objects: Objects, name: str) -> Numbers:
     """A field that a function cannot do without."""
-    value = field(objects, name) if name in objects.columns or name in field_names(objects) else None
+    value = field(objects, name) if name in field_names(objects) else None
     if not isinstance(value, Numbers):
         raise ExpressionError(f"it needs the field '{name}', which {objects.origin} does not have.")
     return value

@@ -23,6 +23,7 @@ def synthetic_events(count: int, seed: int = 0) -> Events:
         "electrons": _leptons(rng, rng.poisson(1, count), 0.000511),
         "muons": _leptons(rng, rng.poisson(1, count), 0.105658),
         "photons": _particles(rng, rng.poisson(1, count), 0.0),
+        "particles": _other_particles(rng, rng.poisson(2, count)),
         "met": ak.Array({"pt": rng.gamma(2, 50, count), "phi": rng.uniform(-np.pi, np.pi, count)}),
         "partons": _partons(rng, count),
         "scale": np.full(count, 173.0),
@@ -47,6 +48,11 @@ def _particles(rng: np.random.Generator, counts: NDArray[np.int64], mass: float)
 def _leptons(rng: np.random.Generator, counts: NDArray[np.int64], mass: float) -> ak.Array:
     charge = rng.choice(np.array([-1, 1], np.int32), counts.sum())
     return ak.with_field(_particles(rng, counts, mass), ak.unflatten(charge, counts), "charge")
+
+
+def _other_particles(rng: np.random.Generator, counts: NDArray[np.int64]) -> ak.Array:
+    pdg = rng.choice(np.array([6, -6, 15, -15, 23, 24, -24, 25], np.int32), counts.sum())
+    return ak.with_field(_particles(rng, counts, 100.0), ak.unflatten(pdg, counts), "pdg")
 
 
 def _jets(rng: np.random.Generator, counts: NDArray[np.int64]) -> ak.Array:

@@ -8,17 +8,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lhcreach.analysis import kernels
 from lhcreach.errors import UserError
 from lhcreach.records.arrays import Floats, Ints, Mask
 
 
 class ExpressionError(UserError):
-    """An expression that cannot be evaluated, whatever the events."""
+    """An expression that cannot be evaluated."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """How the items of a flat array divide into events. Values of one collection share one instance."""
+    """How the items of a flat array divide into events."""
 
     counts: Ints
     """(events,)"""
@@ -41,7 +42,7 @@ class Rows:
 
     def spans(self, starts: Ints) -> Ints:
         """Consecutive positions for each event's items, from its entry in ``starts`` on, (items,)."""
-        return np.arange(len(self.event)) + (starts - self.starts)[self.event]
+        return np.asarray(kernels.spans(starts.astype(np.int64, copy=False), self.counts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ class Objects:
 
     def take(self, positions: Ints, rows: Rows | None) -> "Objects":
         """The objects at some positions; -1 gives a missing one."""
-        return Objects(self.origin, self.columns, np.append(self.index, -1)[positions], rows)
+        return Objects(self.origin, self.columns, follow(self.index, positions), rows)
 
 
 Value = Numbers | Objects
@@ -96,10 +97,20 @@ Value = Numbers | Objects
 
 def gather(data: NDArray[Any], positions: Ints) -> Floats:
     """``data[positions]`` as floats, with NaN for -1."""
+    return _take(data, positions, np.float64(np.nan))
+
+
+def follow(index: NDArray[Any], positions: Ints, missing: int = -1) -> Ints:
+    """``index[positions]``, with ``missing`` for -1."""
+    return _take(index, positions, np.int64(missing))
+
+
+def _take(data: NDArray[Any], positions: Ints, missing: np.number[Any]) -> NDArray[Any]:
     if not len(data):
-        return np.full(len(positions), np.nan)
-    values = data.take(positions).astype(np.float64, copy=False)
-    values[positions < 0] = np.nan
+        return np.full(len(positions), missing)
+    values = data.take(positions).astype(missing.dtype, copy=False)
+    if positions.min(initial=0) < 0:
+        values[positions < 0] = missing
     return values
 
 
@@ -113,13 +124,13 @@ def take_events(value: Value, events: Ints) -> Value:
 
 def shared_rows(*values: Value) -> Rows | None:
     """The rows of the one collection that the values run over, if any."""
-    found = {value.rows for value in values if value.rows is not None}
-    if len(found) > 1:
+    found = [value.rows for value in values if value.rows is not None]
+    if any(rows is not found[0] and not np.array_equal(rows.counts, found[0].counts) for rows in found):
         raise ExpressionError(
             "it mixes two collections object by object. Choose one object, as in jets[0], "
             "or use sum, min_delta_r or pairs."
         )
-    return found.pop() if found else None
+    return found[0] if found else None
 
 
 def spread(value: Numbers, rows: Rows | None) -> Floats:

@@ -17,7 +17,10 @@ from lhcreach.analysis.conversion import with_values
 from lhcreach.analysis.values import Objects
 from lhcreach.errors import UserError
 from lhcreach.events.table import Events
-from lhcreach.records.arrays import Ids
+from lhcreach.records.arrays import Ids, Ints
+
+_PT_EDGES = (20.0, 30.0, 50.0, 100.0, 200.0, 400.0, 800.0)
+_ETA_EDGES = (1.5, 2.5, 4.0)
 
 
 def vary_jet_energy(events: Events, shift: float) -> Events:
@@ -35,8 +38,8 @@ def vary_jet_energy(events: Events, shift: float) -> Events:
 def vary_b_tagging(events: Events, shift: float) -> Events:
     """True b jets tagged anew, so that each bit's efficiency is ``1 + shift`` times what it is here.
 
-    The efficiency is counted in these events, and stops at 1. Where no jet of a collection has a known
-    flavour, every tag counts as a true one: the number of tags changes by ``shift``; any jet may gain one.
+    The efficiency is counted in these events, in cells of pT and |eta|, and stops at 1. Where no jet of a
+    collection has a known flavour, every tag counts as a true one, and any jet may gain one.
     """
     if not -1 <= shift <= 1:
         raise UserError(
@@ -54,12 +57,21 @@ def _retagged(jets: Objects, ids: Ids, shift: float) -> Objects:
     flavor = stored(jets, "flavor") if "flavor" in jets.columns else np.zeros_like(masks)
     is_b = np.abs(flavor) == 5 if flavor.any() else np.ones(len(masks), bool)
     chance = draw(ids, jets, "b-tag variation")
+    cells = _cells(jets)
     for position in range(int(masks.max(initial=0)).bit_length()):
         is_set = (masks >> position & 1).astype(bool)
         tagged, untagged = is_b & is_set, is_b & ~is_set
         if shift < 0:
             flips = tagged & (chance < -shift)
         else:
-            flips = untagged & (chance * np.count_nonzero(untagged) < shift * np.count_nonzero(tagged))
+            gained, candidates = shift * np.bincount(cells, tagged), np.bincount(cells, untagged)
+            flips = untagged & (chance * candidates[cells] < gained[cells])
         masks[flips] ^= 1 << position
     return with_columns(jets, {"btag": masks})
+
+
+def _cells(jets: Objects) -> Ints:
+    """One efficiency for all would spend new tags on soft and forward jets, which selections drop."""
+    pt_cell = np.searchsorted(_PT_EDGES, stored(jets, "pt"))
+    eta_cell = np.searchsorted(_ETA_EDGES, np.abs(stored(jets, "eta")))
+    return np.asarray(pt_cell * (len(_ETA_EDGES) + 1) + eta_cell)

@@ -1,6 +1,5 @@
 """How many events are left after each cut."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -31,16 +30,18 @@ class Cutflow:
 
     terms: tuple[str, ...]
     steps: tuple[Step, ...]
-    tags: Mapping[str, int] = field(default_factory=dict)
-    """For each tag that the selection uses, how many objects have it set."""
+    tags: Mapping[str, bool] = field(default_factory=dict)
+    """For each tag that the selection uses, whether any object has it set."""
 
     def __add__(self, other: "Cutflow") -> "Cutflow":
         if self.terms != other.terms or [s.name for s in self.steps] != [s.name for s in other.steps]:
             raise ValueError("Only cut flows with the same terms and steps can be added.")
-        tags = Counter(self.tags)
-        tags.update(other.tags)
+        tags = {
+            **self.tags,
+            **{tag: is_set or self.tags.get(tag, False) for tag, is_set in other.tags.items()},
+        }
         steps = tuple(ours + theirs for ours, theirs in zip(self.steps, other.steps, strict=True))
-        return Cutflow(self.terms, steps, dict(tags))
+        return Cutflow(self.terms, steps, tags)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -50,6 +51,6 @@ class Cutflow:
         return tuple(
             f"The selection uses {tag}, which is never set in these {total:,} events{outcome}. "
             "Check which tags and bits the detector card fills."
-            for tag, count in self.tags.items()
-            if total and not count
+            for tag, is_set in self.tags.items()
+            if total and not is_set
         )

@@ -1,1 +1,10 @@
 """Built-in UFO models."""
+
+from types import MappingProxyType
+
+from lhcreach.theory.four_heavy import four_heavy
+from lhcreach.theory.ufo import ufo_files
+
+BUILT_IN_MODELS = MappingProxyType({"four-heavy": four_heavy})
+
+__all__ = ["BUILT_IN_MODELS", "ufo_files"]

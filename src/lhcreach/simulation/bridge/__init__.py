@@ -1,0 +1,1 @@
+"""Scripts that run in MadGraph's own Python, and so import nothing of lhcreach."""

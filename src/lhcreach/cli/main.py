@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from lhcreach.cli.fit import fit
 from lhcreach.errors import ToolError, UserError
 
 
@@ -12,7 +13,7 @@ def application() -> typer.Typer:
     app = typer.Typer(
         help=application.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
-    for verb in ():
+    for verb in (fit,):
         app.command()(verb)
     return app
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial, reduce
-from typing import Any, TypeVar
+from functools import cache, partial, reduce
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,18 @@ MAX_OBJECTS = 10_000
 MAX_COMBINATIONS = 20_000_000
 """In all the events that are selected in one call."""
 
-V = TypeVar("V", Numbers, Objects)
+V = TypeVar("V", bound=Numbers | Objects)
+
+
+def _take(value: V, positions: Ints, rows: Rows | None) -> V:
+    return cast(V, value.take(positions, rows))
 
 
 def item(value: V, position: int) -> V:
     """Each event's item at a position, counted from the end if negative; missing where there is none."""
     rows = rows_of(value)
     local = position if position >= 0 else rows.counts + position
-    return value.take(np.where((local >= 0) & (local < rows.counts), rows.starts + local, -1), None)
+    return _take(value, np.where((local >= 0) & (local < rows.counts), rows.starts + local, -1), None)
 
 
 def part(value: V, start: int | None, stop: int | None) -> V:
@@ -36,7 +40,7 @@ def part(value: V, start: int | None, stop: int | None) -> V:
     first = _bound(start or 0, rows.counts)
     last = rows.counts if stop is None else _bound(stop, rows.counts)
     chosen = Rows(np.maximum(last - first, 0), rows.unknown)
-    return value.take(chosen.spans(rows.starts + first), chosen)
+    return _take(value, chosen.spans(rows.starts + first), chosen)
 
 
 def _bound(position: int, counts: Ints) -> Ints:
@@ -45,18 +49,15 @@ def _bound(position: int, counts: Ints) -> Ints:
 
 def _per_item(value: Numbers | Objects, key: Numbers) -> Floats:
     rows = rows_of(value)
-    return np.broadcast_to(spread(key, shared_rows(value, key)), rows.counts.sum())
+    data = spread(key, shared_rows(value, key))
+    return data if data.ndim else np.full(rows.counts.sum(), data)
 
 
 def keep(value: V, condition: Numbers) -> V:
     """The items that satisfy a condition. Where it cannot be decided for one, the event's list is unknown."""
-    rows, decisions = rows_of(value), _per_item(value, condition)
-    unknown, passing = rows.unknown.copy(), decisions == 1
-    if (undecided := np.isnan(decisions)).any():
-        unknown[rows.event[undecided]] = True
-        passing &= ~unknown[rows.event]
-    positions = np.flatnonzero(passing)
-    return value.take(positions, Rows(np.bincount(rows.event[positions], minlength=len(unknown)), unknown))
+    rows = rows_of(value)
+    positions, counts, undecided = kernels.kept(_per_item(value, condition), rows.counts)
+    return _take(value, positions, Rows(counts, rows.unknown | undecided))
 
 
 def best(objects: Objects, key: Numbers, operation: np.ufunc) -> Objects:
@@ -70,7 +71,7 @@ def ordered(value: V, key: Numbers, sign: float = 1.0) -> V:
     rows, keys = rows_of(value), sign * _per_item(value, key)
     _check_size(rows.counts)
     order = kernels.rising_order(keys, rows.counts)
-    result = value.take(order, rows)
+    result = _take(value, order, rows)
     if not np.isnan(keys).any():
         return result
     return keep(result, Numbers(np.where(np.isnan(keys[order]), np.nan, 1.0), result.rows))
@@ -108,7 +109,7 @@ def merge(parts: Sequence[Objects]) -> Objects:
     positions = np.concatenate([one.spans(starts) for one, starts in zip(layouts, places, strict=True)])
     index = np.empty_like(positions)
     index[positions] = np.arange(len(positions))
-    columns = {name: partial(_merged_column, lists, name) for name in _merged_fields(lists)}
+    columns = {name: cache(partial(_merged_column, lists, name)) for name in _merged_fields(lists)}
     return Objects("+".join(dict.fromkeys(objects.origin for objects in lists)), columns, index, rows)
 
 
@@ -126,7 +127,7 @@ def _merged_column(lists: Sequence[Objects], name: str) -> NDArray[Any]:
 
 def _column(objects: Objects, name: str) -> NDArray[Any]:
     if name in objects.columns and isinstance(stored := objects.columns[name](), np.ndarray):
-        return stored[objects.index]
+        return stored.take(objects.index)
     return number(objects, name).data if name in POLAR else np.zeros(len(objects.index), np.int32)
 
 

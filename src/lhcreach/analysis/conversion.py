@@ -107,7 +107,9 @@ def _optional(content: Layout, present: NDArray[np.bool_]) -> Layout:
 
 def _records(objects: Objects) -> Layout:
     present = objects.index >= 0
-    chosen = replace(objects, index=objects.index[present], rows=None, known={})
+    chosen = replace(
+        objects, index=objects.index if present.all() else objects.index[present], rows=None, known={}
+    )
     derived = [name for name in POLAR if name not in objects.columns and name in field_names(objects)]
     with np.errstate(all="ignore"):
         contents = {name: ak.contents.NumpyArray(number(chosen, name).data) for name in derived}
@@ -115,6 +117,6 @@ def _records(objects: Objects) -> Layout:
         if isinstance(column := read(), Objects):
             contents[name] = _records(column.take(chosen.index, None))
         else:
-            contents[name] = ak.contents.NumpyArray(column[chosen.index])
+            contents[name] = ak.contents.NumpyArray(column.take(chosen.index))
     records = ak.contents.RecordArray(list(contents.values()), list(contents), length=len(chosen.index))
     return records if objects.rows is not None and present.all() else _optional(records, present)

@@ -196,7 +196,7 @@ def _attribute(node: ast.Attribute, scope: Scope) -> Value:
     raise UnknownWord(f"'{_text(node)}' is not a field. {hint}", node.attr, owner.origin, is_field=True)
 
 
-def _subscript(value: Any, inside: ast.expr, scope: Scope) -> Value:
+def _subscript(value: Value, inside: ast.expr, scope: Scope) -> Value:
     if isinstance(inside, ast.Slice):
         start, stop = (
             as_integer(_evaluate(end, scope)) if end else None for end in (inside.lower, inside.upper)

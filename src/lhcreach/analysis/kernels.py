@@ -3,7 +3,37 @@
 import numba
 import numpy as np
 
-from lhcreach.records.arrays import Floats, Ints
+from lhcreach.records.arrays import Floats, Ints, Mask
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def sums(values: Floats, counts: Ints) -> Floats:
+    """The sum of each event's values, (events,)."""
+    totals = np.zeros(len(counts))
+    start = 0
+    for event, count in enumerate(counts):
+        for item in range(start, start + count):
+            totals[event] += values[item]
+        start += count
+    return totals
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def kept(decisions: Floats, counts: Ints) -> tuple[Ints, Ints, Mask]:
+    """The positions of the decisions that are 1; per event, their number and whether a NaN voids them all."""
+    positions, survivors = np.empty(len(decisions), np.int64), np.empty_like(counts)
+    undecided = np.zeros(len(counts), np.bool_)
+    start = filled = 0
+    for event, count in enumerate(counts):
+        end, void = filled, False
+        for item in range(start, start + count):
+            positions[end] = item
+            end += decisions[item] == 1
+            void |= np.isnan(decisions[item])
+        survivors[event], undecided[event] = 0 if void else end - filled, void
+        filled += survivors[event]
+        start += count
+    return positions[:filled], survivors, undecided
 
 
 @numba.njit(cache=True)  # type: ignore[untyped-decorator]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lhcreach.analysis import kernels
 from lhcreach.analysis.kinematics import additive_fields, from_components, number
 from lhcreach.analysis.values import Numbers, Objects, Rows, Value, as_condition, gather, rows_of
 from lhcreach.records.arrays import Floats
@@ -9,10 +10,6 @@ from lhcreach.records.arrays import Floats
 
 def _per_event(data: Floats, rows: Rows, is_condition: bool = False) -> Numbers:
     return Numbers(np.where(rows.unknown, np.nan, data), is_condition=is_condition)
-
-
-def _add_up(data: Floats, rows: Rows) -> Floats:
-    return np.bincount(rows.event, data, minlength=len(rows.counts)).astype(np.float64, copy=False)
 
 
 def count(value: Value) -> Numbers:
@@ -26,7 +23,7 @@ def count(value: Value) -> Numbers:
 def total(values: Numbers) -> Numbers:
     """Zero for an empty list."""
     rows = rows_of(values)
-    return _per_event(_add_up(values.data, rows), rows)
+    return _per_event(kernels.sums(values.data, rows.counts), rows)
 
 
 def total_momentum(objects: Objects) -> Objects:

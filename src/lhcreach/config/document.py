@@ -58,7 +58,7 @@ def parse_yaml(text: str) -> Document:
             return Document(None if root is None else yaml.constructor.construct_document(root), root)
     except MarkedYAMLError as error:
         raise _syntax_error(error) from error
-    except (YAMLError, ValueError, LookupError, AssertionError) as error:
+    except (YAMLError, ValueError, OverflowError, LookupError, AssertionError) as error:
         raise DocumentError(1, f"This is not valid YAML: {str(error).splitlines()[0]}") from error
 
 

@@ -175,6 +175,11 @@ def test_derived_arrays_keep_types_and_mark_what_is_missing():
     assert arrays["pts"].to_list() == [[90, 40], [60], []]
 
 
+def test_padding_is_no_object():
+    padded = small(jets=ak.pad_none(FEW.objects.jets, 3))
+    np.testing.assert_array_equal(evaluate("sum(merge(jets, jets).pt)", padded), [260, 120, 0])
+
+
 ATOMS = [
     "jets",
     "muons",

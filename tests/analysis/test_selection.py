@@ -183,6 +183,7 @@ def test_a_plugin_need_not_cope_with_a_chunk_where_nothing_passes(folder):
         ({**DIJET, "cuts": ["m > 1"]}, "cuts[0]", "belongs in 'final_cuts'"),
         ({**DIJET, "cuts": ["count(jets) > 2"], "define": {"a": "dijet.mas"}}, "define.a", "'dijet.mass'?"),
         ({"reconstruct": "plug.py:dijt"}, "reconstruct", "Did you mean 'dijet'?"),
+        ({"reconstruct": benchmark.SELECTION.reconstruct}, "reconstruct", "'leptons' is not defined"),
         ({"reconstruct": "plug.py:short"}, "reconstruct", "1 entries for 500 events"),
         ({"reconstruct": "plug.py:nested"}, "reconstruct", "one list"),
         ({"reconstruct": "plug.py:nothing"}, "reconstruct", "Return a dict"),

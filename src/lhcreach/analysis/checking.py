@@ -12,13 +12,14 @@ from lhcreach.analysis.reconstruction import PluginFailure
 from lhcreach.analysis.selection import Selected, select
 from lhcreach.analysis.syntax import parse
 from lhcreach.analysis.synthetic import synthetic_events
+from lhcreach.analysis.values import ExpressionError
 from lhcreach.config.selection import Selection
 from lhcreach.errors import SettingError
 from lhcreach.events.table import Events
 
 _TRIAL_EVENTS = 500
 _MISTAKES_IN_CODE = (NameError, ImportError)
-_MISTAKES_IN_FIELDS = (AttributeError, ak.errors.FieldNotFoundError)
+_MISTAKES_IN_FIELDS = (AttributeError, ExpressionError, ak.errors.FieldNotFoundError)
 
 
 def check(selection: Selection, folder: Path, extra_collections: Iterable[str] = ()) -> Selected | None:

@@ -9,6 +9,7 @@ import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 
+from lhcreach.analysis.choosing import keep
 from lhcreach.analysis.kinematics import POLAR, field_names, number
 from lhcreach.analysis.values import Numbers, Objects, Rows, Value, follow, gather
 from lhcreach.errors import UserError
@@ -35,10 +36,17 @@ def read_value(name: str, layout: Layout, index: Ints) -> Value | UserError:
         rows = Rows(stops - starts, index < 0)
         layout, index = _resolve(layout.content, rows.spans(starts))
     if layout.is_record:
-        return _objects(name, layout, index, rows)
+        return _without_padding(_objects(name, layout, index, rows))
     if _is_number(layout):
         return Numbers(gather(layout.data, index), rows, is_condition=layout.dtype == bool)
     return UserError(f"it holds {layout.form.type}, not numbers, records or one list of either per event.")
+
+
+def _without_padding(objects: Objects) -> Objects:
+    """A None in a list of records is no object."""
+    if objects.rows is None or objects.index.min(initial=0) >= 0:
+        return objects
+    return keep(objects, Numbers((objects.index >= 0).astype(np.float64), objects.rows, is_condition=True))
 
 
 def _resolve(layout: Layout, index: Ints) -> tuple[Layout, Ints]:

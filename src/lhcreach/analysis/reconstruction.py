@@ -47,9 +47,7 @@ def reconstruct(reference: str, folder: Path, objects: ak.Array) -> dict[str, Va
         result = plugin(objects)
     except Exception as error:
         failure = describe_failure(error, plugin_file(reference, folder))
-        raise PluginFailure(
-            _PATH, f"'{reference}' failed on {len(objects):,} events with {failure}"
-        ) from error
+        raise PluginFailure(_PATH, f"'{reference}' failed on {len(objects):,} events: {failure}") from error
     if not isinstance(result, Mapping):
         kind = type(result).__name__
         raise SettingError(_PATH, f"'{reference}' returned {kind}. Return a dict such as {{'top': array}}.")

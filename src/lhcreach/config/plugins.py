@@ -42,7 +42,8 @@ def describe_failure(error: Exception, path: Path) -> str:
     """An exception from a plug-in, with the last line of the plug-in's file that it passed through."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == path]
     where = f" ({path.name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {str(error).strip()}{where}"
+    kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+    return f"{kind}{str(error).strip()}{where}"
 
 
 def _split(reference: str) -> tuple[str, str]:

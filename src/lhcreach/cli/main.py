@@ -5,6 +5,7 @@ import sys
 import typer
 
 from lhcreach.cli.fit import fit
+from lhcreach.cli.inspect import inspect
 from lhcreach.errors import ToolError, UserError
 
 
@@ -13,7 +14,7 @@ def application() -> typer.Typer:
     app = typer.Typer(
         help=application.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
-    for verb in (fit,):
+    for verb in (fit, inspect):
         app.command()(verb)
     return app
 

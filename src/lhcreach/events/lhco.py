@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import awkward as ak
 import numpy as np
+from numpy.typing import NDArray
 
 from lhcreach.errors import UserError
 from lhcreach.events.banner import merging_scheme, reported
@@ -17,7 +19,7 @@ from lhcreach.records.arrays import Floats, Ints
 _PHOTON, _ELECTRON, _MUON, _TAU, _JET, _MET = 0, 1, 2, 3, 4, 6
 _TYPE, _ETA, _PHI, _PT, _MASS, _TRACKS, _BTAG = range(1, 8)
 _COLUMNS = 9
-EVENT_LINE = re.compile(r"^[ \t]*0[ \t]+\d+[ \t]+\S+[^\n]*", re.MULTILINE)
+_EVENT_LINE = re.compile(r"^[ \t]*0[ \t]+\d+[ \t]+\S+[^\n]*", re.MULTILINE)
 _COMMENT = re.compile(r"^[ \t]*#([^\n]*)", re.MULTILINE)
 # PGS can wrap the objects in lines such as BeginReco, and put generator particles before them.
 _WRAPPER = re.compile(r"^[ \t]*(?:Begin|End)[A-Z]\w+[^\n]*", re.MULTILINE)
@@ -31,18 +33,16 @@ def read_lhco(path: Path) -> EventFile:
         for text in _whole_blocks(path):
             comments += _COMMENT.findall(text)
             tables.append(_table(text, path, events))
-            events += np.count_nonzero(tables[-1][:, 0] == 0)
+            events += int(np.count_nonzero(tables[-1][:, 0] == 0))
     except BrokenStreamError as error:
         raise cut_short(path, max(events - 1, 0)) from error
     table = np.concatenate(tables)
     event = np.cumsum(table[:, 0] == 0) - 1
     _require_complete(table, event, path)
     rows = table[:, 0] > 0
-    cross_section, warnings = _cross_section("\n".join(comments), events)
+    cross_section = _cross_section("\n".join(comments), events)
     objects = _objects(table[rows], event[rows], events)
-    return EventFile(
-        "lhco", "detector", fingerprint(table), objects, np.ones(events), cross_section, warnings=warnings
-    )
+    return EventFile("lhco", "detector", fingerprint(table), objects, np.ones(events), cross_section)
 
 
 def _whole_blocks(path: Path) -> Iterator[str]:
@@ -57,7 +57,7 @@ def _whole_blocks(path: Path) -> Iterator[str]:
 
 def _table(text: str, path: Path, before: int) -> Floats:
     """(lines, 9). The line that starts an event is a row of zeros."""
-    content = EVENT_LINE.sub("0 " * _COLUMNS, _WRAPPER.sub("", _COMMENT.sub("", text)))
+    content = _EVENT_LINE.sub("0 " * _COLUMNS, _WRAPPER.sub("", _COMMENT.sub("", text)))
     lines = [line for line in content.lower().replace("d", "e").split("\n") if line.strip()]
     if (table := _numbers(lines)) is not None:
         return table
@@ -95,37 +95,40 @@ def _objects(table: Floats, event: Ints, events: int) -> ak.Array:
     kind, phi = table[:, _TYPE], (table[:, _PHI] + np.pi) % (2 * np.pi) - np.pi
     momentum = {"pt": table[:, _PT], "eta": table[:, _ETA], "phi": phi, "mass": table[:, _MASS]}
     charge = {"charge": np.sign(table[:, _TRACKS]).astype(np.int32)}
-    level = np.where(kind == _JET, table[:, _BTAG], 0).astype(np.int32)
-    tags = {"btag": level | (level > 0), "tautag": (kind == _TAU).astype(np.int32), "flavor": 0 * level}
+    level = table[:, _BTAG].astype(np.int32)
+    tags = {"btag": level | (level > 0), "tautag": 0 * level, "flavor": 0 * level}
 
-    def select(kinds: list[int], fields: dict[str, np.ndarray]) -> ak.Array:
-        rows = np.isin(kind, kinds)
+    def select(wanted: int, fields: dict[str, NDArray[Any]]) -> ak.Array:
+        rows = kind == wanted
         columns = {name: values[rows] for name, values in (momentum | fields).items()}
         return by_pt(jagged(columns, event[rows], events))
 
     return ak.Array(
         {
-            "jets": select([_JET, _TAU], tags),
-            "electrons": select([_ELECTRON], charge),
-            "muons": select([_MUON], charge),
-            "photons": select([_PHOTON], {}),
+            "jets": select(_JET, tags),
+            "electrons": select(_ELECTRON, charge),
+            "muons": select(_MUON, charge),
+            "taus": select(_TAU, charge),
+            "photons": select(_PHOTON, {}),
             "met": ak.Array({"pt": table[kind == _MET, _PT], "phi": phi[kind == _MET]}),
         }
     )
 
 
-def _cross_section(banner: str, events: int) -> tuple[CrossSection, tuple[str, ...]]:
+def _cross_section(banner: str, events: int) -> CrossSection:
     generated = reported(banner, "Integrated weight (pb)")
-    announced = reported(banner, "Number of Events") or reported(banner, "Number of Event")
+    announced = reported(banner, "Number of Events") or reported(banner, "Number of Event") or 0
     if matched := reported(banner, "Matched Integrated weight (pb)"):
         efficiency = matched / generated if generated else None
-        return CrossSection(matched, "the banner's value after matching", matching_efficiency=efficiency), ()
+        return CrossSection(matched, "the banner's value after matching", matching_efficiency=efficiency)
     if not generated:
-        return CrossSection(None, "the file has no banner that states it"), ()
+        return CrossSection(None, "the file has no banner that states it")
     if merging_scheme(banner):
+        return CrossSection(None, f"the banner's {generated:.6g} pb is the value before the matching veto")
+    if events < announced:
         return CrossSection(
-            None, f"the banner's {generated:.6g} pb is the value before the matching veto"
-        ), ()
-    fewer = f"The banner announces {announced or 0:.0f} events, but the file ends after event {events}."
-    warnings = (f"{fewer} If a trigger or a filter removed the rest, give the cross section after it.",)
-    return CrossSection(generated, "the banner's integrated weight"), warnings * (events < (announced or 0))
+            None,
+            f"the banner's {generated:.6g} pb is for {announced:.0f} events, but the file ends after event "
+            f"{events}, so it was either filtered or cut short",
+        )
+    return CrossSection(generated, "the banner's integrated weight")

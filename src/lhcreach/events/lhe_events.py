@@ -12,6 +12,7 @@ from lhcreach.errors import UserError
 from lhcreach.events.lhe_scan import Scan, scan_events
 from lhcreach.events.lhe_split import Batch
 from lhcreach.events.particles import Particles, jagged, parton_collections
+from lhcreach.events.source import joined_weights
 from lhcreach.events.text import decoded
 from lhcreach.records.arrays import Floats, Ints
 
@@ -40,8 +41,8 @@ def parse_events(batches: Iterable[Batch], path: Path) -> LheEvents:
         np.concatenate([part.events for part in parts]),
         np.concatenate([part.trials for part in parts]),
         np.concatenate([part.particles for part in parts]),
-        _joined([part.named for part in parts], sizes),
-        _joined([part.listed for part in parts], sizes),
+        joined_weights([part.named for part in parts], sizes),
+        joined_weights([part.listed for part in parts], sizes),
     )
 
 
@@ -99,11 +100,3 @@ def _table(scan: Scan, chosen: Ints, columns: Ints, names: Sequence[str]) -> dic
     table = np.full((len(names), len(scan.events)), np.nan)
     table[columns, scan.labels[chosen, 0]] = scan.values[chosen]
     return dict(zip(names, table, strict=True))
-
-
-def _joined(parts: Sequence[dict[str, Floats]], sizes: Sequence[int]) -> dict[str, Floats]:
-    absent = [np.full(size, np.nan) for size in sizes]
-    return {
-        name: np.concatenate([part.get(name, gap) for part, gap in zip(parts, absent, strict=True)])
-        for name in dict.fromkeys(name for part in parts for name in part)
-    }

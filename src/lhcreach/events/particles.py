@@ -35,6 +35,12 @@ class Particles:
         """Which are one of these particles, or its antiparticle."""
         return np.isin(np.abs(self.pdg), list(codes))
 
+    def directions(self) -> tuple[Floats, Floats, Floats]:
+        """pT, eta and phi. Along the beam, eta is large but finite."""
+        px, py, pz = self.momenta.T[:3]
+        pt = np.hypot(px, py)
+        return pt, np.arcsinh(pz / np.maximum(pt, 1e-30)), np.arctan2(py, px)
+
 
 def jagged(columns: Columns, event: Ints, events: int) -> ak.Array:
     """A list of records per event, from flat columns and the ascending row of each record's event."""
@@ -54,10 +60,8 @@ def by_pt(objects: ak.Array) -> ak.Array:
 
 def collection(particles: Particles, **fields: NDArray[Any]) -> ak.Array:
     """The particles as pT-ordered objects, with further fields."""
-    px, py, pz, _, mass = particles.momenta.T
-    pt = np.hypot(px, py)
-    eta = np.arcsinh(pz / np.maximum(pt, 1e-30))
-    columns = {"pt": pt, "eta": eta, "phi": np.arctan2(py, px), "mass": mass, **fields}
+    pt, eta, phi = particles.directions()
+    columns = {"pt": pt, "eta": eta, "phi": phi, "mass": particles.momenta[:, 4].copy(), **fields}
     return by_pt(jagged(columns, particles.event, particles.events))
 
 

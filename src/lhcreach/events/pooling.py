@@ -78,8 +78,8 @@ def _pooled_cross_section(parts: Sequence[Part], shares: Floats) -> CrossSection
     if np.ptp(values) > _SAME_PROCESS * np.abs(values).max() + 5 * noise:
         return CrossSection(
             None,
-            f"{low.path} has {values.min():.6g} pb and {high.path} has {values.max():.6g} pb, so they are not "
-            "runs of one process (different processes or slices are separate samples)",
+            f"{low.path} has {values.min():.6g} pb and {high.path} has {values.max():.6g} pb, so they are "
+            "not runs of one process (different processes or slices are separate samples)",
         )
     rules = "; or ".join(dict.fromkeys(part.cross_section.rule for part in parts))
     efficiencies = np.array([part.cross_section.matching_efficiency for part in parts], float)

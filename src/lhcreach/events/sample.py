@@ -8,6 +8,7 @@ import awkward as ak
 
 from lhcreach.errors import UserError
 from lhcreach.events.files import Paths, expand, recognise
+from lhcreach.events.nominal import with_nominal
 from lhcreach.events.parts import file_part, naming, stored_part
 from lhcreach.events.pooling import Part, pool
 from lhcreach.events.readers import read_file
@@ -50,6 +51,7 @@ def read_sample(
     weights_from: Paths = (),
     cache: Path | None = None,
     variations: bool = True,
+    nominal_weight: str | None = None,
     jet_radius: float = JET_RADIUS,
     min_events: int = 0,
 ) -> tuple[Events, Normalisation]:
@@ -63,6 +65,7 @@ def read_sample(
         weights_from: The LHE files that HepMC or Delphes events were showered from.
         cache: A folder in which each file is kept once it is parsed.
         variations: Whether to read the scale and PDF weights.
+        nominal_weight: For HepMC or Delphes, the name of the nominal weight; Delphes counts from "0".
         jet_radius: For HepMC, the anti-kT radius.
         min_events: Fewer events than this are an error.
     """
@@ -74,6 +77,8 @@ def read_sample(
             parts.append(stored_part(path, coefficients, variations))
         else:
             file = read_explained(path, kind, options, origins, cache)
+            with naming(path):
+                file = with_nominal(file, nominal_weight)
             parts.append(file_part(path, file, coefficients, variations))
     events, record = pooled(parts, cross_section_pb)
     if len(events) < min_events:

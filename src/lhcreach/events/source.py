@@ -84,6 +84,15 @@ def fingerprint(*arrays: NDArray[Any]) -> str:
     return digest.hexdigest()
 
 
+def joined_weights(parts: Sequence[dict[str, Floats]], sizes: Sequence[int]) -> dict[str, Floats]:
+    """The weights of several batches of these sizes, with NaN where a batch lacks one."""
+    absent = [np.full(size, np.nan) for size in sizes]
+    return {
+        name: np.concatenate([part.get(name, gap) for part, gap in zip(parts, absent, strict=True)])
+        for name in dict.fromkeys(name for part in parts for name in part)
+    }
+
+
 def cancels(weights: Floats) -> bool:
     """Whether the weights sum to about zero, as those of an interference term can.
 

@@ -35,7 +35,7 @@ else:
     Number = Annotated[float | None, BeforeValidator(_with_gaps)]
     Numbers = Annotated[tuple[float | None, ...], BeforeValidator(_with_gaps)]
     Matrix = tuple[Numbers, ...]
-    Axis = Annotated[tuple[str, ...] | Numbers, BeforeValidator(_listed), Field(union_mode="left_to_right")]
+    Axis = Annotated[tuple[str, ...] | Numbers, Field(union_mode="left_to_right"), BeforeValidator(_listed)]
 
     class Many:
         def __class_getitem__(cls, item):

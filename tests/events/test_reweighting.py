@@ -73,6 +73,27 @@ def test_a_width_that_follows_the_coefficient_is_named(saved):
         read_events(saved(run), coefficients=["cA"])
 
 
+def test_spare_points_are_counted(saved):
+    assert inspect_files(saved(reweighted(FULL_BASIS)[0])).spare_points == 0
+    assert inspect_files(saved(reweighted([*FULL_BASIS, (2, 2), (2, 2), (3, 1)])[0])).spare_points == 2
+
+
+def test_a_mass_that_the_model_derives_is_no_parameter(saved):
+    run, truth = reweighted([(1, 0), (2, 0)], spell="set {name} {value}\nset mass 24 80.{value}")
+    run["header"] = run["header"].replace("Block eft", "   24 80.0 # w+ : cmath.sqrt(MZ)\nBlock eft")
+    np.testing.assert_allclose(
+        read_events(saved(run), coefficients=["cA"]).weights, truth[:, [0, 1, 3]], atol=1e-6
+    )
+
+
+def test_rounding_noise_is_no_effect(saved):
+    points = [(1, 2), (2, -1), (-1, 3), (0.5, 1), (3, 0.7)]
+    run, _ = reweighted(points)
+    run["further"] = reweighted([(a, 0) for a, _ in points])[0]["further"]
+    with pytest.raises(UserError, match="changing cB changes the weight of no event"):
+        read_events(saved(run), coefficients=BOTH)
+
+
 def test_spare_point_exposes_a_quartic(saved):
     points = [(1, 0), (2, 0), (3, 0)]
     run, _ = reweighted(points)

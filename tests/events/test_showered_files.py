@@ -172,10 +172,13 @@ def test_hepmc_takes_the_named_nominal_and_the_last_estimate(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["hepmc2", "hepmc3"])
-def test_hepmc_cut_short_or_damaged(tmp_path, kind):
+def test_hepmc_cut_short(tmp_path, kind):
     content = write_hepmc(tmp_path / "a", dijets(5), kind=kind).read_text()
-    third = content.index("\nE 2 ")
-    line = content.rindex("\nP ", 0, content.index("\nE 3 "))
-    for broken in (content[: third + 150], content[:line] + content[content.index("\n", line + 1) :]):
-        with pytest.raises(UserError, match=r"b\.hepmc: the file is cut short or damaged at event 3,"):
-            read_events(write(tmp_path / "b.hepmc", broken))
+    with pytest.raises(UserError, match=r"b\.hepmc: the file is cut short or damaged at event 3,"):
+        read_events(write(tmp_path / "b.hepmc", content[: content.index("\nE 2 ") + 150]))
+
+
+def test_hepmc_event_with_too_few_particles(tmp_path):
+    content = write_hepmc(tmp_path / "a", dijets(5)).read_text()
+    with pytest.raises(UserError, match="damaged at event 2,"):
+        read_events(write(tmp_path / "b", content.replace("\nE 1 1 4", "\nE 1 1 9")))

@@ -59,6 +59,7 @@ def _text(found: "Inspection") -> str:
         "b-tagged jets": ", ".join(f"{count} with {bit}" for bit, count in found.b_tagged_jets.items()),
         "weights": listing(record.weight_names, most=6),
         "coefficients": ", ".join(found.coefficients),
+        "closure test": f"passed at {found.spare_points} spare points" if found.spare_points else "",
         "variations": listing(found.variations, most=5),
     }
     lines = [f"{label:<21}{value}" for label, value in rows.items() if value]

@@ -15,6 +15,8 @@ class ParamCard(NamedTuple):
     values: dict[Address, float]
     names: dict[Address, str]
     """In lower case, where a comment gives one."""
+    derived: set[Address]
+    """Those that the model computes from others, so that the card's value has no effect."""
 
 
 def section(banner: str, tag: str) -> str:
@@ -57,10 +59,10 @@ def merging_scheme(banner: str) -> str | None:
 def parse_param_card(text: str) -> ParamCard:
     """Read an SLHA card, without its branching ratios.
 
-    >>> parse_param_card("BLOCK SMEFT\\n 7 0.5 # cHW\\nDECAY 6 1.4")
-    ParamCard(values={('smeft', '7'): 0.5, ('decay', '6'): 1.4}, names={('smeft', '7'): 'chw'})
+    >>> parse_param_card("BLOCK SMEFT\\n 7 0.5 # cHW\\nDECAY 6 1.4")[:2]
+    ({('smeft', '7'): 0.5, ('decay', '6'): 1.4}, {('smeft', '7'): 'chw'})
     """
-    card = ParamCard({}, {})
+    card = ParamCard({}, {}, set())
     block: Address | None = None
     for line in text.lower().splitlines():
         content, _, comment = line.partition("#")
@@ -78,6 +80,8 @@ def parse_param_card(text: str) -> ParamCard:
             card.values[address] = number(words[-1])
             if name := re.fullmatch(r"\s*(\w+)\s*", comment):
                 card.names[address] = name[1]
+            elif address[0] in ("mass", "decay") and " : " in comment:  # As in "w+ : its formula".
+                card.derived.add(address)
     return card
 
 

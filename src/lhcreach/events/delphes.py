@@ -22,7 +22,7 @@ STANDARD_BRANCHES = {
 }
 _MASSES = {"electrons": 0.000511, "muons": 0.105658}
 _TAGS = {"btag": "BTag", "tautag": "TauTag", "flavor": "Flavor"}
-_IDENTITY = {"charge": "Charge", "pdg": "PID", "status": "Status"}
+_IDENTITY = {"pdg": "PID", "status": "Status"}
 _CONSTITUENTS = {"n_charged": "NCharged", "n_neutral": "NNeutrals", "n_subjets": "NSubJetsSoftDropped"}
 _GROOMED = {"softdrop_mass": "SoftDroppedP4[5]", "trimmed_mass": "TrimmedP4[5]", "pruned_mass": "PrunedP4[5]"}
 
@@ -126,9 +126,9 @@ def _collection(leaves: Leaves, name: str, branch: str) -> ak.Array:
         columns |= {field: np.zeros(len(columns["pt"]), np.int32) for field in _TAGS}
         columns |= _flat(leaves, branch, _TAGS)
     else:
-        columns |= _flat(leaves, branch, _IDENTITY)
+        columns |= _flat(leaves, branch, {"charge": "Charge"})
     if name not in STANDARD_BRANCHES:
-        columns |= _substructure(leaves, branch)
+        columns |= _flat(leaves, branch, _IDENTITY) | _substructure(leaves, branch)
     objects = ak.unflatten(ak.Array(columns), ak.num(pt))
     return objects if _descending(columns["pt"], ak.to_numpy(ak.num(pt))) else by_pt(objects)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import awkward as ak
 import numpy as np
@@ -12,7 +13,7 @@ from lhcreach.events.files import Paths, expand, recognise
 from lhcreach.events.nominal import doubt_about_nominal
 from lhcreach.events.parts import file_part, stored_part
 from lhcreach.events.points import GENERATED, Points, parse_points
-from lhcreach.events.polynomials import design_for, has_no_effect, polynomial_weights
+from lhcreach.events.polynomials import ROUNDING, design_for, polynomial_weights
 from lhcreach.events.pooling import Part
 from lhcreach.events.sample import pooled, read_explained, read_origins
 from lhcreach.events.source import EventFile, Options, listing
@@ -34,7 +35,17 @@ class Inspection:
     """By bit of the tag, for the bits that are ever set."""
     coefficients: tuple[str, ...]
     """Those in which every file can give quadratic polynomials."""
+    spare_points: int
+    """The reweight points beyond those that the polynomials need. They passed the closure test."""
     variations: tuple[str, ...]
+
+
+class Survey(NamedTuple):
+    """One file."""
+
+    part: Part
+    coefficients: list[str]
+    spare_points: int = 0
 
 
 def inspect_files(paths: Paths, collections: Mapping[str, str] = {}, weights_from: Paths = ()) -> Inspection:
@@ -45,7 +56,7 @@ def inspect_files(paths: Paths, collections: Mapping[str, str] = {}, weights_fro
         else _surveyed(path, read_explained(path, kind, options, origins, None))
         for path in expand(paths)
     ]  # fmt: skip
-    events, record = pooled([part for part, _ in surveyed], None)
+    events, record = pooled([survey.part for survey in surveyed], None)
     objects = events.objects
     lists = [name for name in objects.fields if objects[name].ndim == 2]
     tags = ak.to_numpy(ak.flatten(objects.jets.btag)) if "jets" in lists else np.zeros(0, int)
@@ -54,17 +65,22 @@ def inspect_files(paths: Paths, collections: Mapping[str, str] = {}, weights_fro
         level=events.level,
         objects={name: int(ak.sum(ak.num(objects[name]))) for name in lists},
         b_tagged_jets={f"bit {bit}": count for bit in range(31) if (count := int(np.sum(tags >> bit & 1)))},
-        coefficients=tuple(name for name in surveyed[0][1] if all(name in names for _, names in surveyed)),
+        coefficients=tuple(
+            name
+            for name in surveyed[0].coefficients
+            if all(name in survey.coefficients for survey in surveyed)
+        ),
+        spare_points=min(survey.spare_points for survey in surveyed),
         variations=tuple(events.variations),
     )
 
 
-def _stored(path: Path) -> tuple[Part, list[str]]:
+def _stored(path: Path) -> Survey:
     part = stored_part(path, (), variations=True)
-    return part, list(dict.fromkeys(name for term in part.events.terms for name in factors(term)))
+    return Survey(part, list(dict.fromkeys(name for term in part.events.terms for name in factors(term))))
 
 
-def _surveyed(path: Path, file: EventFile) -> tuple[Part, list[str]]:
+def _surveyed(path: Path, file: EventFile) -> Survey:
     coefficients, warnings = _survey_points(file) if file.meanings.points else ([], [])
     try:
         variation_factors(file)
@@ -72,13 +88,16 @@ def _surveyed(path: Path, file: EventFile) -> tuple[Part, list[str]]:
         complete = False
     else:
         complete = True
-    return file_part(path, file.warned(*warnings, *doubt_about_nominal(file)), (), complete), coefficients
+    part = file_part(path, file.warned(*warnings, *doubt_about_nominal(file)), (), complete)
+    if not coefficients or _failures(file, coefficients):
+        return Survey(part, coefficients)
+    return Survey(part, coefficients, design_for(parse_points(file.meanings), coefficients).spare)
 
 
 def _survey_points(file: EventFile) -> tuple[list[str], list[str]]:
     """The coefficients that the points can give, and what is wrong with the others."""
     points = parse_points(file.meanings)
-    inert = [name for name in points.parameters if has_no_effect(file, points, name)]
+    inert = [name for name in points.parameters if _has_no_effect(file, points, name)]
     active = [name for name in points.parameters if name not in inert]
     usable = [name for name in active if not design_for(points, [name]).undetermined]
     warnings = _generated_warnings(points)
@@ -87,7 +106,7 @@ def _survey_points(file: EventFile) -> tuple[list[str], list[str]]:
     if lacking := [name for name in active if name not in usable]:
         warnings.append(
             f"The reweight points cannot separate the linear from the quadratic term of "
-            f"{listing(lacking, 60)}. Each needs three values, counting the generated one: reweight with more points."
+            f"{listing(lacking, 60)}. Each needs three values, counting the generated one."
         )
     failures = _failures(file, usable) if usable else []
     if failures and len(usable) > 1:
@@ -97,6 +116,17 @@ def _survey_points(file: EventFile) -> tuple[list[str], list[str]]:
         *warnings,
         *(f"No coefficient can be used: {text}" for text in failures),
     ]
+
+
+def _has_no_effect(file: EventFile, points: Points, coefficient: str) -> bool:
+    """Whether points that differ only in this coefficient exist, and always have the same weights."""
+    column = points.parameters.index(coefficient.lower())
+    groups: dict[tuple[float, ...], dict[float, str]] = {}
+    for name, values in zip(points.names, points.values, strict=True):
+        groups.setdefault(tuple(np.delete(values, column)), {}).setdefault(values[column], name)
+    weights = {GENERATED: file.nominal, **file.further}
+    lines = [[weights[name] for name in group.values()] for group in groups.values() if len(group) > 1]
+    return bool(lines) and all(np.allclose(line[1:], line[0], rtol=ROUNDING, atol=0) for line in lines)
 
 
 def _failures(file: EventFile, coefficients: list[str]) -> list[str]:

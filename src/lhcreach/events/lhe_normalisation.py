@@ -43,7 +43,8 @@ def _readings(init: Init, events: int, trials: Floats) -> list[Reading]:
     if init.announced_events not in (None, events):
         words = f"the sum of weights, scaled to the {init.announced_events} events announced"
         readings.append(Reading("sum", words, (init.announced_events or 0) / events))
-    readings.sort(key=lambda reading: reading.norm != init.event_norm)
+    claimed = init.event_norm or ("sum" if init.strategy == 3 else "average")
+    readings.sort(key=lambda reading: reading.norm != claimed)
     if np.all(trials > 0):
         return [Reading("average", "the sum of weights over the sum of trials", 1 / trials.sum()), *readings]
     return readings

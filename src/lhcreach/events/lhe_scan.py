@@ -40,7 +40,7 @@ class Scan(NamedTuple):
     """
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _digits(text: Text, at: int, stop: int) -> tuple[float, int, int, int]:
     """Digits with an optional point: as an integer, its power of ten, how many there were, and their end."""
     whole, power, count, fraction = 0, 0, 0, 0
@@ -61,14 +61,14 @@ def _digits(text: Text, at: int, stop: int) -> tuple[float, int, int, int]:
     return float(whole), power, count, at
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _sign(text: Text, at: int) -> tuple[int, int]:
     if text[at] == _MINUS:
         return -1, at + 1
     return 1, at + 1 if text[at] == _PLUS else at
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _number(text: Text, at: int, stop: int) -> tuple[float, int]:
     """The number that starts here, or NaN, and its end. Fortran may write D, or no letter, for E."""
     sign, at = _sign(text, at)
@@ -84,19 +84,19 @@ def _number(text: Text, at: int, stop: int) -> tuple[float, int]:
     return sign * (value * _POWERS[power] if power >= 0 else value / _POWERS[min(-power, 308)]), at
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _is_quote(text: Text, at: int) -> bool:
     return bool(text[at] == _QUOTE or text[at] == _DOUBLE_QUOTE)
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _next(text: Text, at: int, stop: int, byte: int) -> int:
     while at < stop and text[at] != byte:
         at += 1
     return at
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _starts(text: Text, at: int, stop: int, word: Text) -> bool:
     matched = 0
     while matched < len(word) and at + matched < stop and text[at + matched] == word[matched]:
@@ -104,14 +104,14 @@ def _starts(text: Text, at: int, stop: int, word: Text) -> bool:
     return matched == len(word)
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _find(text: Text, at: int, stop: int, word: Text) -> int:
     while at < stop and not _starts(text, at, stop, word):
         at += 1
     return at
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _content(text: Text, at: int, stop: int) -> int:
     """The next place that is neither blank nor a comment."""
     while at < stop:
@@ -126,7 +126,7 @@ def _content(text: Text, at: int, stop: int) -> int:
     return min(at, stop)
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _line(text: Text, at: int, stop: int, table: Floats, row: int) -> int:
     """Fill a row from the next line of numbers. Returns where the line ends, or -1."""
     at = _content(text, at, stop)
@@ -137,10 +137,10 @@ def _line(text: Text, at: int, stop: int, table: Floats, row: int) -> int:
         if np.isnan(value):
             return -1
         table[row, column] = value
-    return _next(text, at, stop, _NEWLINE)
+    return int(_next(text, at, stop, _NEWLINE))
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _attribute(text: Text, at: int, stop: int, name: Text) -> tuple[int, int]:
     """The span of an attribute's value within a tag, which is empty where there is none."""
     start = _find(text, at, stop, name)
@@ -151,7 +151,7 @@ def _attribute(text: Text, at: int, stop: int, name: Text) -> tuple[int, int]:
     return start + 1, _next(text, start + 1, stop, int(text[start]))
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _weights(text: Text, at: int, stop: int, event: int, values: Floats, labels: Ints, used: int) -> int:
     """Append the further weights of one event. Returns how many there are now."""
     while at < stop:
@@ -175,7 +175,7 @@ def _weights(text: Text, at: int, stop: int, event: int, values: Floats, labels:
     return used
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _scan(
     text: Text, spans: Ints, events: Floats, trials: Floats, particles: Floats, values: Floats, labels: Ints
 ) -> tuple[int, int, int]:

@@ -41,8 +41,12 @@ def lhe_batches(path: Path) -> tuple[bytes, Iterator[Batch]]:
     for piece in stream:
         text += piece
         if found := _END_OF_HEADER.search(text):
-            return found.string[: found.end()], _batches(chain([text[found.end() :]], stream), path)
-    raise UserError(f"{path}: the file is cut short before event 1: it has no </init>. Generate it again.")
+            return text[: found.end()], _batches(chain([text[found.end() :]], stream), path)
+        if b"</event>" in piece:
+            break
+    raise UserError(
+        f"{path}: the file is cut short or damaged: no </init> line precedes event 1. Copy it again."
+    )
 
 
 def _batches(stream: Iterator[bytes], path: Path) -> Iterator[Batch]:

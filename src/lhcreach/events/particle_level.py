@@ -51,16 +51,16 @@ def is_heavy_hadron(pdg: NDArray[np.int32]) -> Mask:
 
 
 def _heaviest_quark(pdg: NDArray[np.int32]) -> NDArray[np.int32]:
-    return np.maximum(np.abs(pdg) // 100 % 10, np.abs(pdg) // 1000 % 10)
+    return np.asarray(np.maximum(np.abs(pdg) // 100 % 10, np.abs(pdg) // 1000 % 10))
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _distance(directions: Floats, one: int, other: int) -> float:
     turn = abs(directions[one, 2] - directions[other, 2])
     return float(np.hypot(directions[one, 1] - directions[other, 1], min(turn, 2 * np.pi - turn)))
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _isolate(momenta: Floats, directions: Floats, is_lepton: Mask, is_photon: Mask, starts: Ints) -> Ints:
     """The isolated object that each particle belongs to, or -1. Leptons gain their photons' momenta.
 
@@ -115,7 +115,7 @@ def _labelled(jets: Particles, heavy: Particles) -> ak.Array:
     return collection(jets, btag=(flavor == 5).astype(np.int32), tautag=np.zeros_like(flavor), flavor=flavor)
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _flavours(directions: Floats, starts: Ints, event: Ints, quark: NDArray[np.int32]) -> NDArray[np.int32]:
     """``directions`` holds the jets, whose events begin at ``starts``, and then the hadrons."""
     jets = starts[-1]

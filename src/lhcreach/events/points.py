@@ -1,6 +1,7 @@
 """Where a file's MadGraph reweight points lie in the space of the model's parameters."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -49,6 +50,7 @@ def parse_points(meanings: Meanings) -> Points:
     }
     located = readable if process else {GENERATED: {}, **readable}
     addresses = list(dict.fromkeys([*card.values, *(key for found in located.values() for key in found)]))
+    addresses = [address for address in addresses if address not in card.derived]
     table = np.array(
         [[found.get(key, card.values.get(key, np.nan)) for key in addresses] for found in located.values()]
     ).reshape(len(located), len(addresses))
@@ -95,7 +97,8 @@ def _address(target: str, card: ParamCard) -> Address | None:
 
 def _names(addresses: list[Address], card: ParamCard) -> list[str]:
     named = [card.names.get(address) for address in addresses]
+    uses = Counter(named)
     return [
-        name if name and named.count(name) == 1 else "_".join(address)
+        name if name and uses[name] == 1 else "_".join(address)
         for name, address in zip(named, addresses, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ from lhcreach.errors import UserError, suggestion
 from lhcreach.events.points import GENERATED, Points, parse_points
 from lhcreach.events.source import EventFile, listing
 from lhcreach.records.arrays import Floats, Ints
-from lhcreach.records.terms import quadratic_terms
+from lhcreach.records.terms import factors, quadratic_terms
 
 CLOSURE = 1e-4
 """The largest share of a point's weights, summed in magnitude, that the polynomials may miss."""
+ROUNDING = 2e-7
+"""The relative error of weights that were written with eight digits, or in single precision."""
 _RANK_TOLERANCE = 1e-9
 _REFERENCE = re.compile(r"(rwgt_)?(sm|nominal|default|central|reference)(_\w*)?", re.IGNORECASE)
 
@@ -47,11 +50,7 @@ def polynomial_weights(file: EventFile, coefficients: Sequence[str]) -> tuple[Fl
     _require_closure(differences @ design.residual.T, weights, names)
     terms = differences @ design.solver.T
     terms[:, 0] += weights[:, 0]
-    if inert := [name for name in coefficients if has_no_effect(file, points, name)]:
-        raise UserError(
-            f"changing {listing(inert)} changes the weight of no event. Check that the process and its "
-            "coupling orders allow an effect, or do not list it."
-        )
+    _require_effect(terms, ROUNDING * np.abs(weights) @ np.abs(design.solver).T, coefficients)
     return terms, _held_warnings(points, coefficients)
 
 
@@ -74,17 +73,6 @@ def design_for(points: Points, coefficients: Sequence[str]) -> Design:
     values = np.hstack([points.values[:, listed], offsets])
     design = _design(values[:, : len(listed)], np.flatnonzero(~offsets.any(axis=1)), coefficients)
     return _design(values, np.arange(len(values)), coefficients) if design.undetermined else design
-
-
-def has_no_effect(file: EventFile, points: Points, coefficient: str) -> bool:
-    """Whether points that differ only in this coefficient exist, and always have the same weights."""
-    column = points.parameters.index(coefficient.lower())
-    groups: dict[tuple[float, ...], dict[float, str]] = {}
-    for name, values in zip(points.names, points.values, strict=True):
-        groups.setdefault(tuple(np.delete(values, column)), {}).setdefault(values[column], name)
-    weights = {GENERATED: file.nominal, **file.further}
-    lines = [[weights[name] for name in group.values()] for group in groups.values() if len(group) > 1]
-    return bool(lines) and all(np.allclose(line[1:], line[0], rtol=2e-7, atol=0) for line in lines)
 
 
 def idle_warnings(points: Points) -> list[str]:
@@ -135,8 +123,12 @@ def _design(values: Floats, rows: Ints, coefficients: Sequence[str]) -> Design:
 def _require_varied(file: EventFile, points: Points, coefficients: Sequence[str]) -> None:
     if not file.meanings.points:
         remedy = "Reweight the events with MadGraph, and see its log if you did."
-        if file.format != "lhe" and file.further:
-            remedy = "Give the LHE file that the events were showered from as 'weights_from'."
+        if file.format != "lhe":
+            remedy = "Give the reweighted LHE file that the events were showered from as 'weights_from'."
+        if file.format != "lhe" and len(file.further) < 2:
+            remedy = (
+                "It carries no further weights: shower the events again and keep them (Delphes: 'Weight')."
+            )
         raise UserError(
             f"the file defines no reweight points, so it cannot give {listing(coefficients)}. {remedy}"
         )
@@ -175,6 +167,16 @@ def _require_closure(residuals: Floats, weights: Floats, names: Sequence[str]) -
             f"{missed[point]:.2g} of the largest cross section, most in event "
             f"{np.abs(residuals[:, point]).argmax() + 1}. Reweight with one insertion in the amplitude "
             "(as with NP=1) and fixed widths."
+        )
+
+
+def _require_effect(terms: Floats, rounding: Floats, coefficients: Sequence[str]) -> None:
+    real = np.any(np.abs(terms) > rounding, axis=0)
+    acting = {name for term in compress(quadratic_terms(coefficients), real) for name in factors(term)}
+    if inert := [name for name in coefficients if name not in acting]:
+        raise UserError(
+            f"changing {listing(inert)} changes the weight of no event. Check that the process and its "
+            "coupling orders allow an effect and that the points lie far enough apart, or do not list it."
         )
 
 

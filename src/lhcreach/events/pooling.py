@@ -73,7 +73,7 @@ def _pooled_cross_section(parts: Sequence[Part], shares: Floats) -> CrossSection
     if unknown := next((part for part in parts if part.cross_section.pb is None), None):
         return CrossSection(None, f"in {unknown.path}, {unknown.cross_section.rule}")
     values = np.array([part.cross_section.pb for part in parts], float)
-    low, high = parts[values.argmin()], parts[values.argmax()]
+    low, high = parts[int(values.argmin())], parts[int(values.argmax())]
     noise = math.hypot(low.cross_section.error_pb, high.cross_section.error_pb)
     if np.ptp(values) > _SAME_PROCESS * np.abs(values).max() + 5 * noise:
         return CrossSection(

@@ -66,6 +66,14 @@ def test_interference_keeps_the_size_of_its_weights(tmp_path, header, surplus, c
         read_sample(path, cross_section_pb=1.0)
 
 
+@pytest.mark.parametrize(
+    ("card", "unvetoed"), [("1 = ickkw", True), ("30 = ktdurham", True), ("-1 = ktdurham", False)]
+)
+def test_events_that_await_a_veto_are_marked(tmp_path, card, unvetoed):
+    _, record = read_sample(write(tmp_path / "a", lhe_text([2.0], 2.0, card=card)))
+    assert record.before_matching == bool(record.warnings) == unvetoed
+
+
 def test_negative_cross_section(tmp_path):
     events = read_events(write(tmp_path / "a", lhe_text([-2.0] * 4, -2.0)))
     np.testing.assert_allclose(events.weights, -0.5)

@@ -96,6 +96,7 @@ def matched(tmp_path):
 @pytest.mark.parametrize("states_it", [True, False])
 def test_veto_is_applied_once_and_rows_do_not_matter(tmp_path, matched, states_it):
     origin, truth, weights = matched
+    weights = 7 * weights  # The shower may change their unit.
     event = {"Weight": weights[:, 0]} | ({"CrossSection": truth[:, 0].sum()} if states_it else {})
     path = write_delphes(tmp_path / "a", len(weights), event=event, weights=weights)
     events, record = read_sample(path, coefficients=BOTH, weights_from=origin)

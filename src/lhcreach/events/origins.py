@@ -5,7 +5,7 @@ a weight's place nor an event's row is trusted: the ratios of an event's weights
 file, and a few such events identify the weights.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,8 +26,8 @@ class Match(NamedTuple):
     origin: EventFile
     nominal: Floats
     further: dict[str, Floats]
-    consumed: int | None = None
-    """How many LHE events the shower went through, where known and if it kept their weights."""
+    efficiency: float | None = None
+    """The share of the LHE file's weights that the shower kept, where that can be told."""
 
 
 def explained(file: EventFile, origins: Sequence[EventFile]) -> EventFile:
@@ -66,26 +66,38 @@ def _by_values(file: EventFile, origin: EventFile) -> Match | None:
     usable = np.flatnonzero(np.isfinite(ours).all(axis=1) & ours.any(axis=1))
     if not len(usable) or (found := _assign(ours[usable], theirs)) is None:
         return None
-    columns, last_row = found
+    columns, rows = found
     nominal = ours[:, columns[0]]
     further = {name: np.full(len(ours), np.nan) for name in origin.further}
     further |= {name: ours[:, column] for name, column in zip(names, columns[1:], strict=True)}
-    same_unit = _close(nominal[usable[-1]], origin.nominal[last_row]) and usable[-1] == len(ours) - 1
-    consumed = last_row + 1 if same_unit and last_row + 1 >= len(ours) else None
-    return Match(origin, nominal, further, consumed)
+    located = {int(usable[probe]): row for probe, row in rows.items()}
+    return Match(origin, nominal, further, _efficiency(nominal, origin.nominal, located))
 
 
-def _assign(ours: Floats, theirs: Floats) -> tuple[Ints, int] | None:
-    """Our column for each of theirs, and their row of our last event. Both are (events, weights)."""
+def _efficiency(kept: Floats, generated: Floats, located: dict[int, int]) -> float | None:
+    """The share of the weights that passed, among the LHE events up to the last one that was kept.
+
+    ``located`` gives the LHE row of some kept events. They show whether the shower only changed the unit.
+    """
+    units = generated[list(located.values())] / kept[list(located)]
+    tried = generated[: located.get(len(kept) - 1, -1) + 1]
+    if len(tried) < len(kept) or cancels(tried) or not _close(units, units[:1]).all():
+        return None
+    return float(kept.sum() * units[0] / tried.sum())
+
+
+def _assign(ours: Floats, theirs: Floats) -> tuple[Ints, dict[int, int]] | None:
+    """Our column for each of theirs, and their row of a few of ours. Both are (events, weights)."""
     possible = np.ones((theirs.shape[1], ours.shape[1]), bool)
     rows: dict[int, int] = {}
-    probe: int | None = len(ours) - 1
-    while probe is not None and probe not in rows:
+    probes = [0, len(ours) // 2, len(ours) - 1]
+    while probes:
+        probe = probes.pop()
         if (located := _locate(ours[probe], theirs, possible)) is None:
             return None
         rows[probe], possible = located
-        probe = _most_telling(ours, possible)
-    return possible.argmax(axis=1), rows[len(ours) - 1]
+        probes = probes or [row for row in _most_telling(ours, possible) if row not in rows][:1]
+    return possible.argmax(axis=1), rows
 
 
 def _locate(weights: Floats, theirs: Floats, possible: Mask) -> tuple[int, Mask] | None:
@@ -102,14 +114,13 @@ def _locate(weights: Floats, theirs: Floats, possible: Mask) -> tuple[int, Mask]
     return None
 
 
-def _most_telling(ours: Floats, possible: Mask) -> int | None:
-    """The event that best tells apart two columns that could still be the same weight."""
+def _most_telling(ours: Floats, possible: Mask) -> Iterator[int]:
+    """The events that best tell apart columns that could still be the same weight."""
     for candidates in np.unique(possible[possible.sum(axis=1) > 1], axis=0):
         columns = ours[:, candidates]
         spread = np.ptp(columns, axis=1) / np.maximum(np.abs(columns).max(axis=1), np.finfo(float).tiny)
         if spread.max() > 4 * _TOLERANCE:
-            return int(spread.argmax())
-    return None
+            yield int(spread.argmax())
 
 
 def _close(one: Floats, other: Floats) -> Mask:
@@ -130,9 +141,8 @@ def _cross_section(own: CrossSection, match: Match) -> CrossSection:
         return replace(own, matching_efficiency=own.pb / before.pb if before.before_matching else None)
     if not before.before_matching:
         return stated(before.pb, before.error_pb, "the cross section in 'weights_from'", match.nominal)
-    if match.consumed is None or cancels(match.origin.nominal[: match.consumed]):
+    if (efficiency := match.efficiency) is None:
         return CrossSection(None, f"{own.rule}, and the value in 'weights_from' is before the matching veto")
-    efficiency = float(match.nominal.sum() / match.origin.nominal[: match.consumed].sum())
     rule = "the cross section in 'weights_from' times the share of its weights that passed the matching veto"
     found = stated(before.pb * efficiency, before.error_pb, rule, match.nominal)
     return replace(found, matching_efficiency=efficiency)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lhcreach.errors import UserError
-from lhcreach.events.source import CrossSection, cancels, listing
+from lhcreach.events.source import CrossSection, cancels, listing, scalable
 from lhcreach.events.table import Events, concatenate
 from lhcreach.records.arrays import Floats
 from lhcreach.records.normalisation import Normalisation
@@ -109,7 +109,7 @@ def _require_no_conflict(parts: Sequence[Part]) -> None:
 
 def _factor_to(given_pb: float, nominal: Floats, parts: Sequence[Part]) -> float:
     files = listing([str(part.path) for part in parts], most=3)
-    if cancels(nominal) and abs(nominal.sum()) <= 5 * np.linalg.norm(nominal):
+    if not scalable(nominal):
         raise UserError(
             f"{files}: the weights cancel to about zero, so they cannot be scaled to a given cross section. "
             "Leave 'cross_section_pb' out, and use a file whose weights are in pb."
@@ -164,4 +164,5 @@ def _record(
         weight_names=tuple(dict.fromkeys(name for part in parts for name in part.weight_names)),
         warnings=tuple(warnings),
         files=tuple(str(part.path) for part in parts),
+        before_matching=any(part.cross_section.before_matching for part in parts),
     )

@@ -102,9 +102,18 @@ def cancels(weights: Floats) -> bool:
     return bool(abs(weights.sum()) <= CANCELLATION * np.abs(weights).sum())
 
 
+def scalable(weights: Floats) -> bool:
+    """Whether one may divide by the sum: the weights do not cancel, or their sum is known to 10%.
+
+    >>> scalable(np.tile([1.0, -0.9], 10)), scalable(np.tile([1.0, -0.9], 100_000))
+    (False, True)
+    """
+    return not cancels(weights) or bool(abs(weights.sum()) > 10 * np.linalg.norm(weights))
+
+
 def stated(pb: float, error_pb: float, rule: str, weights: Floats) -> CrossSection:
     """A cross section stated beside weights of unknown unit, which must be scaled to sum to it."""
-    if not cancels(weights) and weights.sum() * pb > 0:
+    if scalable(weights) and weights.sum() * pb > 0:
         return CrossSection(pb, rule, error_pb)
     for unit, total in ((1 / len(weights), "average"), (1.0, "sum")):
         if math.isclose(weights.sum() * unit, pb, rel_tol=1e-3):

@@ -24,3 +24,5 @@ class Normalisation:
     weight_names: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    before_matching: bool = False
+    """Whether these are LHE events of which a shower must still veto some."""

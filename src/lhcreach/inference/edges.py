@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lhcreach.inference.minima import lowest
-from lhcreach.inference.minimise import Fits, best_of
+from lhcreach.inference.likelihood import deviance
+from lhcreach.inference.minima import ROUGH, lowest
+from lhcreach.inference.minimise import Fits, minimise
+from lhcreach.inference.model import predict
 from lhcreach.inference.problem import Problem
 from lhcreach.records.arrays import Floats, Ints, Mask
 
 PRECISION = 1e-6
 """Of an edge, in standard deviations."""
+SLACK = 1e-3
 MOST_STEPS = 80
 MOST_RESTARTS = 8
 
@@ -40,18 +43,44 @@ def others_free(problem: Problem, along: Ints) -> Mask:
 
 
 def find_edges(problem: Problem, walks: Walks, least: float) -> Fits:
-    """Walk, and walk on wherever a fresh search over the other coefficients finds an edge still allowed."""
+    """Walk, and walk on wherever a better choice of the other coefficients leaves an edge still allowed."""
     edges = _walk(problem, walks, least)
-    rows = np.arange(len(walks.along))
-    for attempt in range(MOST_RESTARTS if problem.free.sum() > 1 else 0):
-        rows = rows[positions(edges, walks.along)[rows] != walks.ends[rows]]
+    if problem.free.sum() == 1:
+        return edges
+    unchecked = np.ones(len(walks.along), bool)
+    for attempt in range(MOST_RESTARTS):
+        before = positions(edges, walks.along)
+        donors = _outermost(edges, walks)
+        rows = np.flatnonzero((unchecked | (donors != np.arange(len(donors)))) & (before != walks.ends))
         if not len(rows):
             break
-        checked = lowest(problem, edges.points[rows], others_free(problem, walks.along[rows]), attempt)
-        allowed = checked.deviance - least < walks.thresholds[rows] - 1e-3
+        checked = lowest(
+            problem, edges.points[donors[rows]], others_free(problem, walks.along[rows]), attempt
+        )
+        allowed = (checked.deviance - least < walks.thresholds[rows] - SLACK) | (donors[rows] != rows)
         rows = rows[allowed]
         edges.put(rows, _walk(problem, walks.take(rows)._replace(starts=checked.take(allowed)), least))
+        unchecked = np.abs(positions(edges, walks.along) - before) > SLACK * problem.scale[walks.along]
+    # The true profile is continuous. A walk that stopped short of the threshold has lost its valley.
+    lost = (edges.deviance - least < walks.thresholds / 2) & ~empty_bins(problem, edges).any(axis=1)
+    edges.points[lost, walks.along[lost]] = walks.ends[lost]
     return edges
+
+
+def empty_bins(problem: Problem, fits: Fits) -> Mask:
+    """The Poisson bins whose expected count the coefficients have used up, (rows, Poisson bins)."""
+    model = problem.model
+    counts = predict(model, fits.points).counts
+    return np.asarray((counts < 1e-6 * model.nominal[0]) | (counts < 0))[:, : model.poisson_bins]
+
+
+def _outermost(edges: Fits, walks: Walks) -> Ints:
+    """For each walk, the edge that lies farthest on its way: that of another coefficient may be ahead."""
+    sign = np.sign(walks.ends - positions(walks.starts, walks.along))
+    ahead = sign * (edges.points[:, walks.along] - positions(edges, walks.along))
+    usable = (sign * (walks.ends - edges.points[:, walks.along]) > 0) & (ahead > 0)
+    usable &= (positions(edges, walks.along) != walks.ends)[:, None]
+    return np.where(usable.any(axis=0), np.where(usable, ahead, 0).argmax(axis=0), np.arange(len(sign)))
 
 
 def _walk(problem: Problem, walks: Walks, least: float) -> Fits:
@@ -90,10 +119,18 @@ def _safeguard(newton: Floats, near: Floats, far: Floats, step: int) -> Floats:
 
 
 def _advance(problem: Problem, walks: Walks, last: Floats, values: Floats, stretch: Floats) -> Fits:
-    """Fit at new values, from the last allowed points and from the line through them."""
-    tries = last[:, None].copy()
-    if problem.free.sum() > 1:
-        ahead = walks.starts.points + (last - walks.starts.points) * stretch[:, None]
-        tries = np.stack([last, ahead], axis=1)
-    tries[np.arange(len(values)), :, walks.along] = values[:, None]
-    return best_of(problem.model, problem.data, tries, others_free(problem, walks.along), problem.scale)
+    """Fit at new values, from the last allowed point or the line through it, whichever is lower.
+
+    The sketch finds its way back into a narrow valley from farther away than the likelihood does.
+    """
+    rows, count, free = np.arange(len(values)), len(problem.free), others_free(problem, walks.along)
+    tries = np.stack([last, *2 * [walks.starts.points + (last - walks.starts.points) * stretch[:, None]]])
+    tries[:, rows, walks.along] = values
+    start = tries[0]
+    if free.any():
+        tries[2] = problem.padded(
+            minimise(*problem.sketch, tries[1, :, :count], free, problem.scale, ROUGH).points
+        )
+        heights = [deviance(problem.model, problem.data, points) for points in tries]
+        start = tries[np.argmin(heights, axis=0), rows]
+    return minimise(problem.model, problem.data, start, free, problem.scale)

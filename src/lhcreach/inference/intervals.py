@@ -85,14 +85,14 @@ def check_choices(kinds: Sequence[str], orders: Sequence[str]) -> None:
 
 def _profiled(model: Model, order: Order, source: Source, levels: Sequence[float], alone: _Found) -> _Found:
     """On data expected at zero, a profiled limit contains the individual one, whatever toys did to that."""
-    if len(model.coefficients) == 1:
+    if len(model.coefficients) == 1 or not alone:
         return alone
-    names = list(dict.fromkeys(name for name, _ in alone))
-    found = allowed_values(pose(model, model.coefficients, order, source), names, levels)
+    found = allowed_values(pose(model, model.coefficients, order, source), model.coefficients, levels)
     if source.kind != "expected":
         return found
     return {
-        key: one._replace(intervals=union(one.intervals + alone[key].intervals)) for key, one in found.items()
+        key: found[key]._replace(intervals=union(found[key].intervals + one.intervals))
+        for key, one in alone.items()
     }
 
 

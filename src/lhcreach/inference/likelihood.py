@@ -11,7 +11,7 @@ import numpy as np
 from lhcreach.inference.data import Data
 from lhcreach.inference.model import Model, Prediction, predict, rounding_curvature
 from lhcreach.inference.polynomials import term_derivatives
-from lhcreach.records.arrays import Floats
+from lhcreach.records.arrays import Floats, Mask
 
 WALL = 1e-12
 """The least variance of a bin's nuisance, in events squared. A negative expected count then costs
@@ -43,26 +43,30 @@ class Local(NamedTuple):
     deviance: Floats
     gradient: Floats
     hessian: Floats
+    cornered: Mask
+    """Rows where some bin's expected count has nearly run out."""
 
 
-def compare(model: Model, data: Data, prediction: Prediction) -> Bins:
-    """Profile the bins' own nuisances."""
+def compare(model: Model, data: Data, prediction: Prediction, softness: float = 0.0) -> Bins:
+    """Profile the bins' own nuisances. ``softness`` adds that share of each count to its variance."""
     split = model.poisson_bins
     relative = model.uncorrelated**2 * np.maximum(prediction.counts, 0)
     relative[:, split:] = 0
     variance = relative * prediction.counts + prediction.variance + WALL
+    if softness:
+        variance += softness * np.maximum(data.counts, 1)
     spread = np.sqrt(variance)
     mean = prediction.counts + spread * data.bin_centres
-    deviance, force, weights = _poisson(data.counts[:, :split], mean[:, :split], variance[:, :split])
+    total, force, weights = _poisson(data.counts[:, :split], mean[:, :split], variance[:, :split])
     precision = np.zeros((0, 0))
     if split < len(model.bins):
         residuals = (mean - data.counts)[:, split:]
         precision = _precision(data.whitening, prediction.variance[:, split:])
         weighted = (residuals[:, None] @ precision)[:, 0]
-        deviance = deviance + (weighted * residuals).sum(axis=1)
+        total = total + (weighted * residuals).sum(axis=1)
         force = np.concatenate([force, weighted], axis=1)
     pulls = data.bin_centres - spread * force
-    return Bins(deviance, force, spread, pulls, 1 + pulls * relative / spread, weights, precision)
+    return Bins(total, force, spread, pulls, 1 + pulls * relative / spread, weights, precision)
 
 
 def _poisson(counts: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
@@ -75,8 +79,8 @@ def _poisson(counts: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Fl
         force = np.where(rate > 0, 1 - counts / rate, mean / variance)
         ratio = np.where(counts > 0, rate / counts, 1)
     per_bin = 2 * np.where(counts > 0, counts * (ratio - 1 - np.log(ratio)), rate) + variance * force * force
-    # The exact curvature, counts / rate^2, is held near the expected one so that far steps stay sensible.
-    weights = 1 / (rate * np.minimum(np.maximum(ratio, 0.5), 4) + variance)
+    # The curvature, counts / rate^2, is kept from vanishing so that steps stay finite in an empty bin.
+    weights = 1 / (np.minimum(np.where(counts > 0, rate * ratio, rate / WALL), 4 * rate + 1) + variance)
     return per_bin.sum(axis=1), force, weights
 
 
@@ -87,11 +91,17 @@ def _precision(whitening: Floats, variance: Floats) -> Floats:
     return np.asarray(whitening.T @ np.linalg.solve(covariance, whitening))
 
 
-def expand(model: Model, data: Data, points: Floats) -> Local:
+def deviance(model: Model, data: Data, points: Floats) -> Floats:
+    """The deviance alone, (rows,)."""
+    offsets = points[:, len(model.coefficients) :] - data.centres
+    return np.asarray(compare(model, data, predict(model, points)).deviance + (offsets * offsets).sum(axis=1))
+
+
+def expand(model: Model, data: Data, points: Floats, softness: float = 0.0) -> Local:
     """The deviance to second order around each row of points."""
     count, split = len(model.coefficients), model.poisson_bins
     prediction = predict(model, points)
-    bins = compare(model, data, prediction)
+    bins = compare(model, data, prediction, softness)
     slopes = prediction.slopes * bins.response[:, None]
     if prediction.variance_slopes is not None:
         slopes[:, :count] += prediction.variance_slopes * (bins.pulls / (2 * bins.spread))[:, None]
@@ -103,7 +113,8 @@ def expand(model: Model, data: Data, points: Floats) -> Local:
     gradient[:, count:] += offsets
     hessian = weighted @ slopes.mT
     _add_curvature(hessian, model, points, prediction, (bins.force * bins.response)[:, :, None])
-    return Local(bins.deviance + (offsets * offsets).sum(axis=1), gradient, hessian)
+    cornered = ((bins.force < -5) | (prediction.counts < 0))[:, :split].any(axis=1)
+    return Local(bins.deviance + (offsets * offsets).sum(axis=1), gradient, hessian, np.asarray(cornered))
 
 
 def _add_curvature(

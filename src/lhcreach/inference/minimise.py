@@ -12,6 +12,7 @@ from lhcreach.records.arrays import Floats, Ints, Mask
 TOLERANCE = 1e-8
 MOST_STEPS = 200
 LEAST_DAMPING = 1e-13
+SOFTNESS = (1e-1, 1e-3, 1e-5, 1e-7, 1e-9, 0.0)
 BATCH_ENTRIES = 1_000_000
 """Rows are fitted in batches whose largest array has about this many entries."""
 
@@ -43,7 +44,7 @@ def minimise(
     size = max(1, BATCH_ENTRIES // (max(model.terms, model.size, len(model.layers)) * len(model.bins)))
     batches = (slice(first, first + size) for first in range(0, len(starts), size))
     with np.errstate(over="ignore", invalid="ignore"):
-        parts = [_descend(model, data.take(b), starts[b].copy(), free[b] * scale, tolerance) for b in batches]
+        parts = [_fit(model, data.take(b), starts[b].copy(), free[b] * scale, tolerance) for b in batches]
     return Fits(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
 
 
@@ -56,11 +57,29 @@ def best_of(model: Model, data: Data, starts: Floats, free: Mask, scale: Floats)
     return fits.take(tries * np.arange(rows) + fits.deviance.reshape(rows, tries).argmin(axis=1))
 
 
-def _descend(model: Model, data: Data, points: Floats, units: Floats, tolerance: float) -> Fits:
-    """``units`` is (rows, K): the scale of a free coefficient, and zero for a fixed one."""
+def _fit(model: Model, data: Data, points: Floats, units: Floats, tolerance: float) -> Fits:
+    """``units`` is (rows, K): the scale of a free coefficient, and zero for a fixed one.
+
+    Newton's method jams where a count runs out. Such rows start again with a soft wall, which hardens.
+    """
+    fits, cornered = _descend(model, data, points, units, tolerance, None)
+    rows = np.flatnonzero(cornered)
+    for softness in SOFTNESS if len(rows) else ():
+        fits.put(
+            rows, _descend(model, data.take(rows), fits.points[rows], units[rows], tolerance, softness)[0]
+        )
+    return fits
+
+
+def _descend(
+    model: Model, data: Data, points: Floats, units: Floats, tolerance: float, softness: float | None
+) -> tuple[Fits, Mask]:
+    """Without a softness, rows that meet a wall with a coefficient free are given up, and marked."""
     count = len(model.coefficients)
     points[:, :count] = np.maximum(points[:, :count], model.floor)
-    state = expand(model, data, points)
+    state = expand(model, data, points, softness or 0.0)
+    may_give_up = units.any(axis=1) & (softness is None)
+    given_up = state.cornered & may_give_up
     damping, refused = np.full(len(points), LEAST_DAMPING), np.zeros(len(points), bool)
     rows = np.arange(len(points))
     for _ in range(MOST_STEPS):
@@ -68,13 +87,16 @@ def _descend(model: Model, data: Data, points: Floats, units: Floats, tolerance:
         held = (points[rows, :count] <= model.floor) & (here.gradient[:, :count] > 0)
         step, gain, length = _step(here, units[rows] * ~held, damping[rows])
         small = gain < tolerance * (1 + 0.1 * here.deviance)
-        going = (gain > 0) & ~(small & (refused[rows] | (damping[rows] * length < gain / 2)))
+        going = (
+            (gain > 0) & ~given_up[rows] & ~(small & (refused[rows] | (damping[rows] * length < gain / 2)))
+        )
         if not going.any():
             break
         rows, gain, length = rows[going], gain[going], length[going]
         trial = points[rows] + step[going]
         trial[:, :count] = np.maximum(trial[:, :count], model.floor)
-        there = expand(model, data.take(rows), trial)
+        there = expand(model, data.take(rows), trial, softness or 0.0)
+        given_up[rows] = there.cornered & may_give_up[rows]
         quality = (state.deviance[rows] - there.deviance) / gain
         better = quality > 0
         for column, values in zip((points, *state), (trial, *there), strict=True):
@@ -83,7 +105,7 @@ def _descend(model: Model, data: Data, points: Floats, units: Floats, tolerance:
         stiffer = np.maximum(4 * damping[rows], gain / length)
         softer = np.maximum(damping[rows] / np.where(quality > 0.7, 8, 1.5), LEAST_DAMPING)
         damping[rows] = np.where(quality > 0.1, softer, stiffer)
-    return Fits(points, state.deviance, 2 * state.gradient[:, :count])
+    return Fits(points, state.deviance, 2 * state.gradient[:, :count]), given_up
 
 
 def _step(local: Local, units: Floats, damping: Floats) -> tuple[Floats, Floats, Floats]:

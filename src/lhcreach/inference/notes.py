@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lhcreach.inference.model import predict
+from lhcreach.inference.edges import empty_bins
 from lhcreach.inference.polynomials import combination_name
 from lhcreach.inference.problem import Problem
 from lhcreach.inference.regions import Region
@@ -51,8 +51,7 @@ def open_note(problem: Problem, region: Region) -> str:
 def wall_note(problem: Problem, region: Region) -> str:
     """The bin whose expected count has run out at an edge."""
     model = problem.model
-    counts = predict(model, region.edges.points).counts[region.crossed, : model.poisson_bins]
-    empty = (counts < 0).any(axis=0)
+    empty = empty_bins(problem, region.edges)[region.crossed].any(axis=0)
     return (
         f"An edge lies where the yield in {model.bins[empty.argmax()]} turns negative." if empty.any() else ""
     )

@@ -19,7 +19,8 @@ from lhcreach.records.limits import Contour, Kind, Order
 from lhcreach.records.yields import Yields
 
 ANCHORS = 48
-"""Points of a grid that get a global search. The others start from the nearest two of them."""
+"""Points of a grid that get a global search. The others start from the nearest few of them."""
+NEIGHBOURS = 3
 LEVELS = (0.68, 0.95)
 Extent = tuple[tuple[float, float], tuple[float, float]]
 
@@ -106,7 +107,7 @@ def _statistic(problem: Problem, values: Floats) -> Floats:
         chosen = np.random.default_rng(0).permutation(rows)[:ANCHORS]
         anchors = lowest(problem, starts[chosen, 0], np.tile(free, (len(chosen), 1))).points
         distances = np.linalg.norm((values[:, None] - anchors[:, :fixed]) / problem.scale[:fixed], axis=2)
-        starts = anchors[np.argsort(distances, axis=1)[:, :2]]
+        starts = anchors[np.argsort(distances, axis=1)[:, :NEIGHBOURS]]
         starts[:, :, :fixed] = values[:, None]
     deviance = best_of(problem.model, problem.data, starts, free, problem.scale).deviance
     return np.asarray(deviance - min(minima.deviance[0], deviance.min()))

@@ -15,7 +15,7 @@ from lhcreach.inference.regions import Region
 from lhcreach.records.arrays import Floats
 
 FEWEST_TOYS, MOST_TOYS = 100, 1_000_000
-TIE = 1e-6
+TIE = 1e-4
 """Test statistics this close are equal: at low counts, many toys repeat the data."""
 RUNG = 0.05
 """The step by which an edge is pushed out, in standard deviations."""
@@ -56,7 +56,7 @@ def toy_statistics(problem: Problem, toys: Data, point: Floats) -> tuple[Floats,
     rows, count = len(toys.counts), len(problem.free)
     fixed = minimise(problem.model, toys, np.tile(point, (rows, 1)), np.zeros(count, bool), problem.scale)
     there = Problem(problem.resolved, fitted_asimov(problem, point), problem.free, point[:count])
-    places = starting_points(there)
+    places = starting_points(there, fluctuating=True)
     starts = np.repeat(fixed.points[:, None], len(places), axis=1)
     starts[:, :, :count] = places
     best = best_of(problem.model, toys, starts, problem.free, problem.scale)

@@ -9,7 +9,7 @@ from lhcreach.errors import UserError
 from lhcreach.inference.checks import check_names
 from lhcreach.inference.polynomials import substitution, term_positions
 from lhcreach.records.arrays import Floats
-from lhcreach.records.terms import quadratic_terms
+from lhcreach.records.terms import CONSTANT, quadratic_terms
 from lhcreach.records.yields import Channel, Process, Shape, Yields
 
 
@@ -89,6 +89,9 @@ def rebase(yields: Yields, basis: Mapping[str, Mapping[str, float]]) -> Yields:
     ``{"sum": {"a": 1, "b": 1}}`` sets a = b = sum, and ``{"a": {"a": 1}}`` keeps a alone.
     """
     check_names((old for parts in basis.values() for old in parts), yields.coefficients)
+    for name, parts in basis.items():
+        if name == CONSTANT or "*" in name or not np.isfinite(list(parts.values())).all():
+            raise UserError(f"Cannot define '{name}'. Give it a name without '*', and finite factors.")
     old_from_new = np.array([[parts.get(old, 0) for parts in basis.values()] for old in yields.coefficients])
     matrix, terms = substitution(old_from_new), quadratic_terms(list(basis))
 

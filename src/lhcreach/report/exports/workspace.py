@@ -30,8 +30,7 @@ def pyhf_obstacle(yields: Yields) -> str:
 def pyhf_workspace(yields: Yields) -> _Json:
     """The workspace, with the expected background as data where nothing is observed.
 
-    Each bin's per-bin and simulation uncertainties become one ``staterror``. HistFactory fixes its relative
-    size, so it is that of the background alone.
+    The per-bin uncertainty, and the simulation statistics of background and signal, are ``staterror``s.
     """
     if obstacle := pyhf_obstacle(yields):
         raise UserError(f"There is no pyhf workspace, since {obstacle}. Export the polynomials instead.")
@@ -67,29 +66,26 @@ def _upper_bound(yields: Yields, strength: str) -> float:
 def _samples(channel: Channel, strength: str) -> list[_Json]:
     parts = [(p, term) for p in channel.processes for term in (CONSTANT, strength) if term in p.terms]
     names = [process.name if term == CONSTANT else f"{process.name}_{term}" for process, term in parts]
-    samples: list[_Json] = [
+    # A staterror adds its samples' errors in quadrature, and acts only on those that carry it.
+    total = term_total(channel, CONSTANT) + term_total(channel, strength)
+    share = _staterror(f"uncorrelated_{channel.name}", channel.uncorrelated * total / np.sqrt(len(parts)))
+    return [
         {
             "name": name if names.count(name) == 1 else f"{name}_{index}",
             "data": term_row(process, term, process.counts).tolist(),
-            "modifiers": _modifiers(process, term),
+            "modifiers": _modifiers(process, term) + share + _simulation(channel, process, term),
         }
         for index, (name, (process, term)) in enumerate(zip(names, parts, strict=True))
     ]
-    errors = _relative_errors(channel) * (term_total(channel, CONSTANT) + term_total(channel, strength))
-    if errors.any():
-        # The samples' errors add in quadrature, and each sample has to carry the modifier.
-        share = (errors / np.sqrt(len(samples))).tolist()
-        modifier = {"name": f"bins_{channel.name}", "type": "staterror", "data": share}
-        return [sample | {"modifiers": [*sample["modifiers"], modifier]} for sample in samples]
-    return samples
 
 
-def _relative_errors(channel: Channel) -> Floats:
-    background = term_total(channel, CONSTANT)
-    variance = channel.simulation_statistics * sum(term_variance(p, CONSTANT) for p in channel.processes)
-    return np.asarray(
-        np.sqrt(channel.uncorrelated**2 + variance / np.where(background > 0, background, 1) ** 2)
-    )
+def _simulation(channel: Channel, process: Process, term: str) -> list[_Json]:
+    name = f"simulation_{'background' if term == CONSTANT else 'signal'}_{channel.name}"
+    return _staterror(name, channel.simulation_statistics * np.sqrt(term_variance(process, term)))
+
+
+def _staterror(name: str, errors: Floats) -> list[_Json]:
+    return [{"name": name, "type": "staterror", "data": errors.tolist()}] if errors.any() else []
 
 
 def _modifiers(process: Process, term: str) -> list[_Json]:

@@ -18,7 +18,7 @@ from lhcreach.errors import UserError
 
 def _with_gaps(numbers: Any) -> Any:
     values = np.asarray(numbers, dtype=float)
-    return np.where(np.isfinite(values), values.astype(object), None).tolist()
+    return np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
 
 
 def _listed(values: Any) -> Any:

@@ -33,7 +33,7 @@ def draw_heatmap(axes: Axes, layer: Heatmap, inches: float) -> None:
 
 
 def _edges(axis: Axis) -> Floats:
-    return np.arange(len(axis) + 1) - 0.5 if names_categories(axis) else np.array(axis, dtype=float)
+    return np.array(np.arange(len(axis) + 1) - 0.5 if names_categories(axis) else axis, dtype=float)
 
 
 def _name_cells(axes: Axes, layer: Heatmap, inches: float, cell_inches: float) -> None:

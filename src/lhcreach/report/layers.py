@@ -65,7 +65,8 @@ def include(axes: Axes, axis: str, values: Numbers) -> None:
 def draw_span(axes: Axes, span: Span, colour: str) -> None:
     """Draw a strip, once the limits are final."""
     start, stop = sorted(axes.get_xlim() if span.axis == "x" else axes.get_ylim())
-    low, high = np.clip(np.nan_to_num(floats([span.low, span.high]), nan=[start, stop]), start, stop)
+    edges = floats([span.low, span.high])
+    low, high = np.clip(np.where(np.isnan(edges), [start, stop], edges), start, stop)
     strip = axes.axvspan if span.axis == "x" else axes.axhspan
     strip(low, high, color=colour, alpha=SHADE, linewidth=0, zorder=0.5)
 

@@ -153,7 +153,11 @@ def _finish(cells: Sequence[Axes], panels: Sequence[Panel], inches: float) -> No
 def _fix_x(cells: Sequence[Axes], panels: Sequence[Panel]) -> None:
     layers = [layer for panel in panels for layer in panel.layers]
     kinds = {layer.kind for layer in layers}
-    loose = "histogram" not in kinds and kinds & {"points", "intervals", "bars"}
+    loose = not kinds & {"histogram", "contours", "heatmap", "boxes"} and kinds & {
+        "points",
+        "intervals",
+        "bars",
+    }
     cells[0].set_xmargin(0.05 if loose else 0)
     wanted = next((panel.x_range for panel in panels if panel.x_range), None)
     bars = [value for layer in layers if isinstance(layer, Bars) for value in layer.values if value]

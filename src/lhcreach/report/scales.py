@@ -34,7 +34,7 @@ def fix_axis(axes: Axes, name: Literal["x", "y"], log: bool, wanted: Range | Non
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     elif decades < 2.3:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
-    if not 0.8 <= decades < 5:
+    if not 0.8 <= decades < 2.3:
         axis.set_minor_locator(NullLocator())
 
 

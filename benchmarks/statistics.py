@@ -50,7 +50,7 @@ def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
 
 
 def _limit(yields: Yields, pdf: pyhf.Model, data: list[float]) -> Comparison:
-    """The observed limit and the five expected ones. pyhf is given a bracket, since its own starts at a NaN."""
+    """The observed and five expected limits. pyhf is given a bracket, since its own starts at a NaN."""
     repeats = 20
     results, ours = _timed(lambda: [search(yields) for _ in range(repeats)])
     (observed, band), peer = _timed(lambda: toms748_scan(data, pdf, *PEER_BRACKET))

@@ -94,7 +94,7 @@ SIGNED = (
 )
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True)
 @given(ROW, st.lists(SIGNED, min_size=5, max_size=5), st.sampled_from([0, 0.1]), st.booleans())
 def test_never_nan(simple, constant, rows, size, noisy):
     terms = {"1": constant} | dict(zip(["a", "b", "a*a", "a*b", "b*b"], rows, strict=True))

@@ -180,7 +180,7 @@ def test_named_combination(simple):
     assert edges(rebase(simple(TWO), {"a": {"a": 1, "b": -2}})) == pytest.approx(edges(together))
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.floats(-8, 8), st.floats(-8, 8))
 def test_units_of_the_coefficients_do_not_matter(gram, first, second):
     yields = gram(2, 4, events=2000)

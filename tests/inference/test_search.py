@@ -124,3 +124,14 @@ def test_strength_is_never_negative(simple):
     assert {limit.intervals[0][0] for limit in limits(yields)} == {0}
     (impact,) = impacts(yields, "mu")
     assert z_exclusion(10 * impact.width_without, 100) == pytest.approx(norm.isf(0.025), rel=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_gaussian_search_in_any_unit(simple, unit):
+    terms = {"1": [0.0], "mu": [3 * unit]}
+    found = search(
+        simple(terms, signal_strength="mu", likelihood="gaussian", covariance=[[unit**2]], observed=[unit])
+    )
+    assert (found.expected_significance, found.observed_significance) == pytest.approx((3, 1), rel=1e-5)
+    assert 3 * found.expected_limit == pytest.approx(norm.isf(0.025), rel=1e-5)
+    assert 3 * found.observed_limit == pytest.approx(1 + norm.isf(0.05 * norm.cdf(1)), rel=1e-5)

@@ -19,7 +19,7 @@ def print_limits(limits: Sequence[Limit], console: Console) -> None:
         cells = {(limit.coefficient, limit.order, limit.kind): _cell(limit, notes) for limit in group}
         lines = dict.fromkeys((limit.coefficient, limit.order) for limit in group)
         rows = [[*line, *(cells.get((*line, kind), "") for kind in kinds)] for line in lines]
-        _print(console, title, ["coefficient", "order", *kinds], rows)
+        print_table(console, title, ["coefficient", "order", *kinds], rows)
         for number, note in enumerate(notes, 1):
             console.print(Text(f"({number}) {note}"))
 
@@ -36,7 +36,7 @@ def print_search(result: SearchResult, console: Console) -> None:
     if result.observed_significance is not None:
         rows.append(["observed significance", number_text(result.observed_significance)])
         rows.append(["observed upper limit", number_text(result.observed_limit)])
-    _print(console, heading(result), ["search", "value"], rows)
+    print_table(console, heading(result), ["search", "value"], rows)
     if result.note:
         console.print(Text(result.note))
 
@@ -47,7 +47,7 @@ def print_fisher(fisher: Fisher, console: Console) -> None:
         [number_text(value**-0.5 if value else None), _direction(direction, fisher.coefficients)]
         for value, direction in zip(fisher.eigenvalues, fisher.directions, strict=True)
     ]
-    _print(console, "Fisher information at zero", ["standard deviation", "direction"], rows)
+    print_table(console, "Fisher information at zero", ["standard deviation", "direction"], rows)
     if fisher.flat:
         console.print(Text(f"Flat: {'; '.join(fisher.flat)}"))
 
@@ -55,7 +55,7 @@ def print_fisher(fisher: Fisher, console: Console) -> None:
 def print_impacts(impacts: Mapping[str, Sequence[Impact]], console: Console) -> None:
     """Each coefficient's nuisances, most costly first."""
     rows = [[name, i.nuisance, f"{i.fraction:.1%}"] for name, ranked in impacts.items() for i in ranked]
-    _print(
+    print_table(
         console, "Impacts on the expected limits", ["coefficient", "nuisance", "narrower without it"], rows
     )
 
@@ -74,7 +74,7 @@ def _error(relative: float | None) -> str:
     return "" if relative is None else f" MC {percent_text(relative)}"
 
 
-def _print(console: Console, title: str, columns: list[str], rows: Iterable[list[str]]) -> None:
+def print_table(console: Console, title: str, columns: list[str], rows: Iterable[list[str]]) -> None:
     table = Table(box=None, pad_edge=False)
     for column in columns:
         table.add_column(column, overflow="fold")

@@ -90,10 +90,10 @@ def _profiled(model: Model, order: Order, source: Source, levels: Sequence[float
     found = allowed_values(pose(model, model.coefficients, order, source), model.coefficients, levels)
     if source.kind != "expected":
         return found
-    return {
-        key: found[key]._replace(intervals=union(found[key].intervals + one.intervals))
-        for key, one in alone.items()
-    }
+    for key, one in alone.items():
+        if (joined := union(found[key].intervals + one.intervals)) != found[key].intervals:
+            found[key] = found[key]._replace(intervals=joined, note=found[key].note or one.note)
+    return found
 
 
 def allowed_values(

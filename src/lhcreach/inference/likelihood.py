@@ -11,10 +11,10 @@ import numpy as np
 from lhcreach.inference.data import Data
 from lhcreach.inference.model import Model, Prediction, predict, rounding_curvature
 from lhcreach.inference.polynomials import term_derivatives
-from lhcreach.records.arrays import Floats, Mask
+from lhcreach.records.arrays import Floats, Ints, Mask
 
 WALL = 1e-12
-"""The least variance of a bin's nuisance, in events squared. A negative expected count then costs
+"""The least variance of a Poisson bin's nuisance, in events squared. A negative expected count then costs
 count^2 / WALL instead of infinity, which leads a minimiser back to where the model is physical."""
 
 
@@ -46,15 +46,17 @@ class Local(NamedTuple):
     cornered: Mask
     """Rows where some bin's expected count has nearly run out."""
 
+    def take(self, rows: Ints) -> "Local":
+        return Local(self.deviance[rows], self.gradient[rows], self.hessian[rows], self.cornered[rows])
+
 
 def compare(model: Model, data: Data, prediction: Prediction, softness: float = 0.0) -> Bins:
     """Profile the bins' own nuisances. ``softness`` adds that share of each count to its variance."""
     split = model.poisson_bins
     relative = model.uncorrelated**2 * np.maximum(prediction.counts, 0)
     relative[:, split:] = 0
-    variance = relative * prediction.counts + prediction.variance + WALL
-    if softness:
-        variance += softness * np.maximum(data.counts, 1)
+    variance = relative * prediction.counts + prediction.variance + np.finfo(float).tiny
+    variance[:, :split] += WALL + softness * np.maximum(data.counts[:, :split], 1)
     spread = np.sqrt(variance)
     mean = prediction.counts + spread * data.bin_centres
     total, force, weights = _poisson(data.counts[:, :split], mean[:, :split], variance[:, :split])

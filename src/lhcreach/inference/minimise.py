@@ -41,7 +41,7 @@ def minimise(
     ``scale`` is a typical size of each coefficient, (K,).
     """
     free = np.broadcast_to(free, (len(starts), len(scale)))
-    size = max(1, BATCH_ENTRIES // (max(model.terms, model.size, len(model.layers)) * len(model.bins)))
+    size = max(1, BATCH_ENTRIES // _row_entries(model))
     batches = (slice(first, first + size) for first in range(0, len(starts), size))
     with np.errstate(over="ignore", invalid="ignore"):
         parts = [_fit(model, data.take(b), starts[b].copy(), free[b] * scale, tolerance) for b in batches]
@@ -55,6 +55,14 @@ def best_of(model: Model, data: Data, starts: Floats, free: Mask, scale: Floats)
     free = np.broadcast_to(free, (rows, len(scale)))[owner]
     fits = minimise(model, data.take(owner), starts.reshape(-1, size), free, scale)
     return fits.take(tries * np.arange(rows) + fits.deviance.reshape(rows, tries).argmin(axis=1))
+
+
+def _row_entries(model: Model) -> int:
+    """A bound on the largest array that one row needs."""
+    side = max(model.terms, model.size, len(model.layers))
+    if model.fitted_simulation is not None:
+        side = max(side, len(model.bins) - model.poisson_bins)
+    return side * max(len(model.bins), model.size)
 
 
 def _fit(model: Model, data: Data, points: Floats, units: Floats, tolerance: float) -> Fits:
@@ -78,12 +86,12 @@ def _descend(
     count = len(model.coefficients)
     points[:, :count] = np.maximum(points[:, :count], model.floor)
     state = expand(model, data, points, softness or 0.0)
-    may_give_up = units.any(axis=1) & (softness is None)
+    may_give_up = np.asarray(units.any(axis=1) & (softness is None))
     given_up = state.cornered & may_give_up
     damping, refused = np.full(len(points), LEAST_DAMPING), np.zeros(len(points), bool)
     rows = np.arange(len(points))
     for _ in range(MOST_STEPS):
-        here = Local(*(column[rows] for column in state))
+        here = state.take(rows)
         held = (points[rows, :count] <= model.floor) & (here.gradient[:, :count] > 0)
         step, gain, length = _step(here, units[rows] * ~held, damping[rows])
         small = gain < tolerance * (1 + 0.1 * here.deviance)

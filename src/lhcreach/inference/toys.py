@@ -14,7 +14,7 @@ from lhcreach.inference.problem import Problem
 from lhcreach.inference.regions import Region
 from lhcreach.records.arrays import Floats
 
-FEWEST_TOYS, MOST_TOYS = 100, 1_000_000
+FEWEST_TOYS, MOST_TOYS = 100, 100_000
 TIE = 1e-4
 """Test statistics this close are equal: at low counts, many toys repeat the data."""
 RUNG = 0.05

@@ -10,7 +10,7 @@ from lhcreach.errors import SettingError, UserError, suggestion
 from lhcreach.records.arrays import Floats
 from lhcreach.records.yields import Channel, Process, Yields
 from lhcreach.records.yields_entries import require_unique, to_yields
-from lhcreach.records.yields_schema import KEYS, FileEntry
+from lhcreach.records.yields_schema import LEVELS, FileEntry
 
 
 def read_yields(path: str | Path) -> Yields:
@@ -56,9 +56,8 @@ def _explain(error: ValidationError) -> SettingError:
     )
     path, value = first["loc"], json.dumps(first["input"])
     if first["type"] == "extra_forbidden":
-        others = [key for key in KEYS if key != path[-1]]
-        hint = "It belongs at another level." if path[-1] in KEYS else suggestion(str(path[-1]), others)
-        return SettingError(path, f"is not a key here. {hint}")
+        level = LEVELS[path[-3]] if len(path) > 1 else FileEntry
+        return SettingError(path, f"is not a key here. {suggestion(str(path[-1]), level.model_fields)}")
     if first["type"] == "missing":
         return SettingError(path, "is missing. Add it.")
     expected = "Input should be an object" if first["type"] == "model_type" else first["msg"]
@@ -70,7 +69,7 @@ def _explain(error: ValidationError) -> SettingError:
 
 
 def _stated(entries: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in entries.items() if value not in (None, (), {})}
+    return {key: value for key, value in entries.items() if value is not None}
 
 
 def _channel(channel: Channel) -> dict[str, Any]:

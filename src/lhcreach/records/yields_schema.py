@@ -51,4 +51,9 @@ class FileEntry(ChannelEntry):
     luminosity_fb: Annotated[float, Field(gt=0)] | None = None
 
 
-KEYS = (*FileEntry.model_fields, *ProcessEntry.model_fields, *ShapeEntry.model_fields)
+LEVELS: dict[str | int, type[Entry]] = {
+    "channels": ChannelEntry,
+    "processes": ProcessEntry,
+    "shapes": ShapeEntry,
+}
+"""The entries that each list or mapping holds."""

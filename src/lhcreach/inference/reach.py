@@ -1,0 +1,52 @@
+"""The mass at which a search's sensitivity runs out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lhcreach.records.results import Reach, SignalPoint
+
+DISCOVERY = 5.0
+
+
+def last_crossing(masses: Sequence[float], margins: Sequence[float]) -> tuple[float | None, str]:
+    """Where the margin falls below 1 for good, interpolated in its logarithm, or why the grid cannot tell.
+
+    >>> last_crossing([1000, 2000], [10, 0.1]), last_crossing([1000, 2000], [10, 2])
+    ((1500.0, ''), (None, 'lies beyond 2000, the end of the grid'))
+    """
+    if not len(within := np.flatnonzero(np.array(margins) >= 1)):
+        return None, "is not reached anywhere on the grid"
+    if (last := within[-1]) == len(masses) - 1:
+        return None, f"lies beyond {masses[-1]:g}, the end of the grid"
+    note = "" if len(within) == last + 1 else "does not hold at every lower mass"
+    if margins[last + 1] <= 0:
+        return float(masses[last]), note
+    inside, outside = np.log(margins[last : last + 2])
+    return float(
+        masses[last] + (masses[last + 1] - masses[last]) * round(inside / (inside - outside), 12)
+    ), note
+
+
+def mass_reach(points: Sequence[SignalPoint], mass: str) -> list[Reach]:
+    """One for each method, scenario, luminosity and value of the other scanned parameters."""
+    lines: dict[tuple[str, str, float, tuple[tuple[str, float], ...]], list[SignalPoint]] = {}
+    for point in sorted(points, key=lambda point: point.signal[mass]):
+        others, result = tuple(item for item in point.signal.items() if item[0] != mass), point.result
+        lines.setdefault((result.method, result.scenario, result.luminosity_fb or 0, others), []).append(
+            point
+        )
+    found = []
+    for (method, scenario, luminosity_fb, others), line in lines.items():
+        masses = [point.signal[mass] for point in line]
+        discovery = last_crossing(masses, [point.result.expected_significance / DISCOVERY for point in line])
+        exclusion = last_crossing(masses, [1 / (point.result.expected_limit or np.inf) for point in line])
+        notes = (
+            f"{name} {note}."
+            for name, (_, note) in (("Discovery", discovery), ("Exclusion", exclusion))
+            if note
+        )
+        found.append(
+            Reach(method, scenario, luminosity_fb, dict(others), discovery[0], exclusion[0], " ".join(notes))
+        )
+    return found

@@ -73,9 +73,8 @@ def _fit(model: Model, data: Data, points: Floats, units: Floats, tolerance: flo
     fits, cornered = _descend(model, data, points, units, tolerance, None)
     rows = np.flatnonzero(cornered)
     for softness in SOFTNESS if len(rows) else ():
-        fits.put(
-            rows, _descend(model, data.take(rows), fits.points[rows], units[rows], tolerance, softness)[0]
-        )
+        harder, _ = _descend(model, data.take(rows), fits.points[rows], units[rows], tolerance, softness)
+        fits.put(rows, harder)
     return fits
 
 
@@ -95,9 +94,9 @@ def _descend(
         held = (points[rows, :count] <= model.floor) & (here.gradient[:, :count] > 0)
         step, gain, length = _step(here, units[rows] * ~held, damping[rows])
         small = gain < tolerance * (1 + 0.1 * here.deviance)
-        going = (
-            (gain > 0) & ~given_up[rows] & ~(small & (refused[rows] | (damping[rows] * length < gain / 2)))
-        )
+        # A small gain means convergence, unless it is only small because of damping left from far away.
+        converged = small & (refused[rows] | (damping[rows] * length < gain / 2))
+        going = (gain > 0) & ~converged & ~given_up[rows]
         if not going.any():
             break
         rows, gain, length = rows[going], gain[going], length[going]

@@ -35,7 +35,9 @@ class Cache:
 
     @classmethod
     def default(cls) -> Self:
-        return cls(Path(os.environ.get("LHCREACH_CACHE") or user_cache_path("lhcreach")).expanduser().absolute())
+        return cls(
+            Path(os.environ.get("LHCREACH_CACHE") or user_cache_path("lhcreach")).expanduser().absolute()
+        )
 
     def path(self, stage: str, key: str) -> Path:
         return self.root / stage / key

@@ -1,7 +1,8 @@
 """The errors that end a command with a message instead of a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class UserError(Exception):
@@ -23,6 +24,17 @@ class SettingError(UserError):
 
 class ToolError(Exception):
     """An external program failed, or could not be installed."""
+
+
+@contextmanager
+def located(*path: str | int) -> Iterator[None]:
+    """Gives a user's mistake its place in the study file, unless it has one."""
+    try:
+        yield
+    except SettingError:
+        raise
+    except UserError as error:
+        raise SettingError(path, str(error)) from error
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -74,7 +74,7 @@ def _error(relative: float | None) -> str:
     return "" if relative is None else f" MC {percent_text(relative)}"
 
 
-def print_table(console: Console, title: str, columns: list[str], rows: Iterable[list[str]]) -> None:
+def print_table(console: Console, title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=None, pad_edge=False)
     for column in columns:
         table.add_column(column, overflow="fold")

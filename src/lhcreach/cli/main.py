@@ -4,8 +4,10 @@ import sys
 
 import typer
 
+from lhcreach.cli.doctor import doctor
 from lhcreach.cli.fit import fit
 from lhcreach.cli.inspect import inspect
+from lhcreach.cli.stages import init, report, run, score, select, simulate, train
 from lhcreach.errors import ToolError, UserError
 
 
@@ -14,7 +16,7 @@ def application() -> typer.Typer:
     app = typer.Typer(
         help=application.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
-    for verb in (fit, inspect):
+    for verb in (run, init, inspect, fit, doctor, simulate, select, train, report, score):
         app.command()(verb)
     return app
 

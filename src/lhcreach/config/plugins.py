@@ -28,6 +28,18 @@ def load_plugin(reference: str, folder: Path) -> Callable[..., Any]:
     return cast(Callable[..., Any], plugin)
 
 
+def call_plugin(reference: str, folder: Path, *arguments: object) -> Any:
+    """What the plug-in returns. Its failure is the user's mistake, at the line of their file."""
+    plugin = load_plugin(reference, folder)
+    try:
+        return plugin(*arguments)
+    except UserError:
+        raise
+    except Exception as error:
+        failure = describe_failure(error, plugin_file(reference, folder))
+        raise UserError(f"'{reference}' failed: {failure}") from error
+
+
 def plugin_digest(reference: str, folder: Path) -> str:
     """A hash of the plug-in's source file, for cache keys. What that file imports is not included."""
     return hashlib.sha256(plugin_file(reference, folder).read_bytes()).hexdigest()

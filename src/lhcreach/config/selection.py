@@ -1,41 +1,18 @@
 """The ``selection`` section of a study: objects, cuts, observables and regions."""
 
-import keyword
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat
+from pydantic import Field, PositiveFloat
 
-from lhcreach.config.base import Section
+from lhcreach.config.base import Name, Section, Texts, shorthand
 
-
-def _usable_name(name: str) -> str:
-    if not (name.isascii() and name.isidentifier()) or keyword.iskeyword(name):
-        raise ValueError(f"{name!r} cannot be used in expressions. Use letters, digits and _, as in 'm_4b'.")
-    return name
-
-
-def _shorthand(section: type[Section], key: str) -> BeforeValidator:
-    """Lets a bare value stand for the section with only that key."""
-
-    def expand(value: Any) -> Any:
-        return value if isinstance(value, dict | section) else {key: value}
-
-    return BeforeValidator(expand, json_schema_input_type=str | section)
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-Name = Annotated[str, AfterValidator(_usable_name)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 class Collection(Section):
     """Objects of one kind, sorted by falling transverse momentum."""
 
-    sources: Names = Field(alias="from", min_length=1)
+    sources: Texts[str] = Field(alias="from", min_length=1)
     """The collection to choose from, or several to merge. Electrons and muons have `flavor` 11 and 13."""
     where: str | None = None
     """What an object must satisfy, in terms of its own fields: `pt > 20 and abs(eta) < 2.4`."""
@@ -99,7 +76,7 @@ class Smearing(Section):
     """The chance that any other jet is b-tagged."""
 
 
-Cuts = tuple[Annotated[Cut, _shorthand(Cut, "require")], ...]
+Cuts = tuple[Annotated[Cut, shorthand(Cut, "require")], ...]
 
 
 class Selection(Section):
@@ -117,7 +94,7 @@ class Selection(Section):
     """Names for expressions, in order: `z: leptons[0] + leptons[1]`."""
     final_cuts: Cuts = ()
     """Further cuts, which may use what `reconstruct` returns."""
-    observables: dict[Name, Annotated[Observable, _shorthand(Observable, "value")]] = Field(
+    observables: dict[Name, Annotated[Observable, shorthand(Observable, "value")]] = Field(
         default_factory=dict
     )
     """Numbers to plot, bin and learn from: expressions, or `{value, label, unit}`."""

@@ -11,7 +11,12 @@ from lhcreach.errors import SettingError
 Scale = Literal["quick", "standard", "full"]
 Count = Annotated[int, Field(gt=0, le=10**10)]
 
-ProcessLine = Annotated[str, matching(r"[\w~+\-<>=^,()$/|@{}. ]*>[\w~+\-<>=^,()$/|@{}. ]+", "a leading-order process, as in 'p p > t t~'")]
+ProcessLine = Annotated[
+    str,
+    matching(
+        r"[\w~+\-<>=^,()$/|@{}. ]*>[\w~+\-<>=^,()$/|@{}. ]+", "a leading-order process, as in 'p p > t t~'"
+    ),
+]
 Label = Annotated[str, matching(r"[A-Za-z][\w~+\-]*", "a particle label")]
 Labels = Annotated[str, matching(r"[\w~+\- ]+", "a list of particles, as in 'e+ mu+'")]
 CardKey = Annotated[str, matching(r"\w+([:.]\w+)?", "the name of a setting")]
@@ -166,7 +171,9 @@ class Sample(Section):
         if self.pythia and self.level == "parton":
             raise SettingError(("level",), "A Pythia sample is at 'particle' or 'detector' level.")
         if self.matching and (self.pythia or self.level == "parton" or (self.files and not self.level)):
-            raise SettingError(("matching",), "Matching needs LHE events and 'level: particle' or 'detector'.")
+            raise SettingError(
+                ("matching",), "Matching needs LHE events and 'level: particle' or 'detector'."
+            )
         if (self.reweight or self.weights_from) and not self.files:
             raise ValueError("'reweight' and 'weights_from' belong to a sample with 'files'.")
         return self

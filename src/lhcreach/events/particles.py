@@ -91,3 +91,17 @@ def parton_collections(outgoing: Particles, invisible: Collection[int]) -> dict[
         "met": missing_momentum(outgoing.where(outgoing.are(invisible))),
         "particles": collection(others, pdg=others.pdg),
     }
+
+
+def hard_process(partons: ak.Array) -> dict[str, ak.Array]:
+    """The parton-level collections again, from the record that showered events keep."""
+    outgoing = partons[partons["status"] == 1]
+    flat, counts = ak.flatten(outgoing), ak.to_numpy(ak.num(outgoing))
+    momenta = np.column_stack([ak.to_numpy(flat[name]) for name in ("px", "py", "pz", "energy")]).astype(
+        float
+    )
+    mass = np.sqrt(np.maximum(momenta[:, 3] ** 2 - (momenta[:, :3] ** 2).sum(axis=1), 0))
+    event = np.repeat(np.arange(len(counts)), counts)
+    return parton_collections(
+        Particles(len(counts), event, ak.to_numpy(flat["pdg"]), np.c_[momenta, mass]), INVISIBLE
+    )

@@ -54,6 +54,11 @@ class Events:
             variations={name: factors[rows] for name, factors in self.variations.items()},
         )
 
+    def with_fields(self, fields: Mapping[str, object]) -> Self:
+        """The same events, with further numbers (events,) beside their objects."""
+        known = {name: self.objects[name] for name in self.objects.fields}
+        return replace(self, objects=ak.Array({**known, **fields}))
+
     def weights_at(self, point: Mapping[str, float]) -> Floats:
         """Each event's weight in pb at one value of the coefficients."""
         return self.weights @ monomials(self.terms, point)

@@ -43,6 +43,11 @@ class Cutflow:
         steps = tuple(ours + theirs for ours, theirs in zip(self.steps, other.steps, strict=True))
         return Cutflow(self.terms, steps, tags)
 
+    def scaled(self, factor: float) -> "Cutflow":
+        """With every event's weight multiplied."""
+        steps = (Step(s.name, s.count, s.weights * factor, s.squared_weights * factor**2) for s in self.steps)
+        return Cutflow(self.terms, tuple(steps), self.tags)
+
     @property
     def warnings(self) -> tuple[str, ...]:
         """A sentence for each tag that the selection uses and no object has."""

@@ -77,6 +77,12 @@ class Grid:
     folder: Path
     channels: tuple[Channel, ...]
     helicity_sampling: int
+    energy_gev: float
+    bias_power: float
+
+    @property
+    def key(self) -> str:
+        return self.folder.parent.name
 
     @property
     def cross_section_pb(self) -> float:
@@ -87,7 +93,9 @@ def _write_process(request: GridRequest, job: Job, workshop: Workshop) -> dict[s
     beams = {"ebeam1": request.energy_gev / 2, "ebeam2": request.energy_gev / 2}
     settings = {**DEFAULTS, **request.settings, **beams, "gridpack": False, "iseed": 1, "bias_module": "None"}
     if request.bias_power:
-        (job.folder / "bias.f").write_text(BIAS.format(reference=BIAS_REFERENCE_GEV, power=request.bias_power))
+        (job.folder / "bias.f").write_text(
+            BIAS.format(reference=BIAS_REFERENCE_GEV, power=request.bias_power)
+        )
         settings["custom_fcts"] = [str(job.folder / "bias.f")]
     commands = process_commands(request.process, request.define)
     card: dict[str, int] = ask_madgraph(
@@ -95,7 +103,9 @@ def _write_process(request: GridRequest, job: Job, workshop: Workshop) -> dict[s
         model=request.ufo.place(job), commands=commands, card=request.card, settings=settings,
     )  # fmt: skip
     if card["ickkw"] and "ickkw" not in request.settings:
-        raise UserError("This process has several jet multiplicities, which overlap. Add 'matching' to the sample.")
+        raise UserError(
+            "This process has several jet multiplicities, which overlap. Add 'matching' to the sample."
+        )
     if (card["lpp1"], card["lpp2"]) != (1, 1):
         raise UserError("The beams must be protons. Start the process with 'p p' or with quarks and gluons.")
     return card
@@ -131,7 +141,9 @@ def _surveyed_channels(process: Path, job: Job) -> list[Channel]:
                     efficiency = max(float(re.findall(r"Fluctuation:.*?([\d.]+)%", log)[-1]), 0.05) / 100
                     planned = int(re.findall(r"about to integrate\s+\d+\s+\d+\s+(\d+)", log)[0])
                     place = str(folder.relative_to(process))
-                    channels.append(Channel(place, cross_section, efficiency, planned - SURVEY_ITERATIONS + 1))
+                    channels.append(
+                        Channel(place, cross_section, efficiency, planned - SURVEY_ITERATIONS + 1)
+                    )
             except (OSError, ValueError, IndexError) as error:
                 raise job.failure(f"MadGraph left no result for channel {name} of {subprocess}") from error
     return channels
@@ -159,11 +171,14 @@ def prepare_grid(request: GridRequest, workshop: Workshop) -> Grid:
             (job.folder / "survey.txt").write_text(f"set run_mode 0\nset nb_core 1\n{SURVEY}\n")
             job.run([workshop.toolchain.python, "-O", "process/bin/madevent", "survey.txt"])
             if not (channels := _surveyed_channels(process, job)):
-                raise UserError(f"'{request.process[0]}' has a cross section of zero. Check its cuts and parameters.")
+                raise UserError(
+                    f"'{request.process[0]}' has a cross section of zero. Check its cuts and parameters."
+                )
             _keep_for_generation(process, channels, entry)
             summary = {"channels": [asdict(channel) for channel in channels], "nhel": card["nhel"]}
             (entry / "grid.json").write_text(json.dumps(summary))
 
     entry = workshop.cache.build("grids", key, fill)
     summary = json.loads((entry / "grid.json").read_text())
-    return Grid(entry / "process", tuple(Channel(**channel) for channel in summary["channels"]), summary["nhel"])
+    channels = tuple(Channel(**channel) for channel in summary["channels"])
+    return Grid(entry / "process", channels, summary["nhel"], request.energy_gev, request.bias_power)

@@ -26,7 +26,9 @@ LARGEST_SEED = 30081**2
 PYTHIA_BEAMS = "2212 2212 {0:.6e} {0:.6e} 0 0 0 0"
 
 
-def _run_channel(job: Job, channel: Channel, points: int, helicities: int, seed: int) -> tuple[list[bytes], Floats]:
+def _run_channel(
+    job: Job, channel: Channel, points: int, helicities: int, seed: int
+) -> tuple[list[bytes], Floats]:
     """The channel's events, with weights that sum to this run's estimate of its cross section."""
     folder = job.folder / "process" / channel.folder
     mean_weight = channel.cross_section_pb / (channel.efficiency * points * channel.iterations)
@@ -51,22 +53,24 @@ def _run_channel(job: Job, channel: Channel, points: int, helicities: int, seed:
 def _bias(event: bytes, power: float) -> float:
     """The factor that ``grid.BIAS`` put on the event's weight."""
     rows = (line.split() for line in event.splitlines())
-    summed_pt = sum(np.hypot(float(row[6]), float(row[7])) for row in rows if len(row) == 13 and row[1] == b"1")
+    summed_pt = sum(
+        np.hypot(float(row[6]), float(row[7])) for row in rows if len(row) == 13 and row[1] == b"1"
+    )
     return float((1 + summed_pt / BIAS_REFERENCE_GEV) ** power)
 
 
-def _header(grid: Grid, energy_gev: float) -> bytes:
+def _header(grid: Grid) -> bytes:
     cards = {"MG5ProcCard": "proc_card_mg5.dat", "MGRunCard": "run_card.dat", "slha": "param_card.dat"}
     texts = {tag: (grid.folder / "Cards" / name).read_text() for tag, name in cards.items()}
     texts["MGRunCard"] = re.sub(r"\w+(\s*=\s*event_norm)", r"average\1", texts["MGRunCard"])
     blocks = "".join(f"<{tag}>\n{text.replace('<', '&lt;')}</{tag}>\n" for tag, text in texts.items())
-    init = f"<init>\n{PYTHIA_BEAMS.format(energy_gev / 2)} -4 1\n</init>\n"
+    init = f"<init>\n{PYTHIA_BEAMS.format(grid.energy_gev / 2)} -4 1\n</init>\n"
     return f'<LesHouchesEvents version="3.0">\n<header>\n{blocks}</header>\n{init}'.encode()
 
 
-def generate_chunk(grid: Grid, energy_gev: float, bias_power: float, count: int, seed: int, workshop: Workshop) -> Path:
+def generate_chunk(grid: Grid, count: int, seed: int, workshop: Workshop) -> Path:
     """A gzipped LHE file of about ``count`` events, which alone estimates the whole cross section."""
-    key = digest(grid.folder.parent.name, count, seed, POINTS_PER_EVENT)
+    key = digest(grid.key, count, seed, POINTS_PER_EVENT)
 
     def fill(entry: Path) -> None:
         random, common = np.random.default_rng(seed), grid.cross_section_pb / count
@@ -76,17 +80,21 @@ def generate_chunk(grid: Grid, energy_gev: float, bias_power: float, count: int,
             shutil.copytree(grid.folder, job.folder / "process")
             for channel in grid.channels:
                 points = max(FEWEST_POINTS, round(POINTS_PER_EVENT * channel.cross_section_pb / common))
-                found = _run_channel(job, channel, points, grid.helicity_sampling, int(random.integers(1, LARGEST_SEED)))
+                found = _run_channel(
+                    job, channel, points, grid.helicity_sampling, int(random.integers(1, LARGEST_SEED))
+                )
                 for event, weight in zip(*found, strict=True):
                     if abs(weight) > common * random.random():
                         events.append(event)
                         weights.append(np.sign(weight) * max(abs(weight), common))
             if not events:
                 raise job.failure("MadEvent wrote no events")
-        if bias_power:
-            weights = [weight / _bias(event, bias_power) for event, weight in zip(events, weights, strict=True)]
+        if grid.bias_power:
+            weights = [
+                weight / _bias(event, grid.bias_power) for event, weight in zip(events, weights, strict=True)
+            ]
         order = random.permutation(len(events))
-        text = lhe_file(_header(grid, energy_gev), [events[i] for i in order], [weights[i] for i in order])
+        text = lhe_file(_header(grid), [events[i] for i in order], [weights[i] for i in order])
         (entry / "events.lhe.gz").write_bytes(gzip.compress(text, compresslevel=3, mtime=0))
 
     return workshop.cache.build("hard", key, fill) / "events.lhe.gz"

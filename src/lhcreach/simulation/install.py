@@ -51,7 +51,9 @@ def install(prefix: Path) -> None:
         if is_installed(prefix):
             return
         if any(character.isspace() for character in str(prefix)):
-            raise UserError(f"The compilers cannot run from '{prefix}'. Set LHCREACH_TOOLCHAIN to a path with no spaces.")
+            raise UserError(
+                f"The compilers cannot run from '{prefix}'. Set LHCREACH_TOOLCHAIN to a path with no spaces."
+            )
         prefix.mkdir(exist_ok=True)
         marker = prefix / UNFINISHED
         leftovers = [path for path in prefix.iterdir() if path != marker]
@@ -64,5 +66,7 @@ def install(prefix: Path) -> None:
         try:
             asyncio.run(_solve_and_install(prefix))
         except Exception as error:
-            raise ToolError(f"Installing the toolchain failed: {error}\nRun the command again to retry.") from error
+            raise ToolError(
+                f"Installing the toolchain failed: {error}\nRun the command again to retry."
+            ) from error
         marker.unlink()

@@ -35,7 +35,9 @@ def _rewritten(event: bytes, weight: float, number: int | None) -> bytes:
     return event[: line.start()] + b" ".join(fields) + event[line.end() :]
 
 
-def lhe_file(header: bytes, events: Sequence[bytes], weights: Iterable[float], numbered: bool = False) -> bytes:
+def lhe_file(
+    header: bytes, events: Sequence[bytes], weights: Iterable[float], numbered: bool = False
+) -> bytes:
     """A file whose events, one process with the given weights in pb, Pythia takes as they come.
 
     If ``numbered``, each event's alpha_QED holds its place from 1. Pythia and Delphes hand that number on

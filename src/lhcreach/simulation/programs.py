@@ -13,8 +13,12 @@ from lhcreach.errors import ToolError
 from lhcreach.simulation.toolchain import Toolchain
 
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-TELLING = re.compile(r"error|abort|fail|invalid|exception|segmentation|no space|not found|^str :|NoDiagram", re.I)
-HARMLESS = re.compile(r"command not executed|Error and Warning Messages|no errors or warnings|from pickle|-Werror")
+TELLING = re.compile(
+    r"error|abort|fail|invalid|exception|segmentation|no space|not found|^str :|NoDiagram", re.I
+)
+HARMLESS = re.compile(
+    r"command not executed|Error and Warning Messages|no errors or warnings|from pickle|-Werror"
+)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@ class Toolchain:
 
     def environment(self) -> dict[str, str]:
         """For child processes, which use one core each."""
-        inherited = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")}
+        inherited = {
+            name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")
+        }
         inherited |= {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0", "PYTHONNOUSERSITE": "1"}
         if self.prefix is None:
             return inherited
@@ -50,7 +52,9 @@ class Toolchain:
         records = self.delphes.parent / "conda-meta"
         for name in ("pythia8", "delphes"):
             record = next(records.glob(f"{name}-[0-9]*.json"), None)
-            versions[name] = record.name.split("-")[1] if record else file_digest(self.delphes / "DelphesPythia8")
+            versions[name] = (
+                record.name.split("-")[1] if record else file_digest(self.delphes / "DelphesPythia8")
+            )
         return versions
 
 

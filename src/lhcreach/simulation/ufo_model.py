@@ -12,6 +12,7 @@ from typing import Self
 
 from lhcreach.cache import digest, file_digest
 from lhcreach.errors import UserError, suggestion
+from lhcreach.events.banner import Address
 from lhcreach.simulation.madgraph_bridge import ask_madgraph
 from lhcreach.simulation.programs import Job, Workshop
 from lhcreach.theory import BUILT_IN_MODELS, ufo_files
@@ -23,6 +24,10 @@ class Input:
     value: float
     block: str
     code: tuple[int, ...]
+
+    @property
+    def address(self) -> Address:
+        return (self.block, *map(str, self.code))
 
 
 @dataclass(frozen=True)
@@ -49,18 +54,22 @@ class Ufo:
     def at(self, values: Mapping[str, float]) -> Self:
         """The same model with some inputs changed."""
         changed = {self.require(name).name: float(value) for name, value in values.items()}
-        return replace(self, inputs=tuple(replace(e, value=changed.get(e.name, e.value)) for e in self.inputs))
+        return replace(
+            self, inputs=tuple(replace(e, value=changed.get(e.name, e.value)) for e in self.inputs)
+        )
 
-    def with_card(self, card: Mapping[tuple[str, tuple[int, ...]], float]) -> Self:
+    def with_card(self, card: Mapping[Address, float]) -> Self:
         """The same model with the values that a parameter card holds, by block and code."""
-        return self.at({e.name: card[e.block, e.code] for e in self.inputs if (e.block, e.code) in card})
+        return self.at({e.name: card[e.address] for e in self.inputs if e.address in card})
 
     def card(self) -> str:
         lines = []
         for block in dict.fromkeys(entry.block for entry in self.inputs):
             lead = "DECAY" if block == "decay" else ""
             lines += [] if lead else [f"Block {block}"]
-            lines += [f"{lead} {' '.join(map(str, e.code))} {e.value!r}" for e in self.inputs if e.block == block]
+            lines += [
+                f"{lead} {' '.join(map(str, e.code))} {e.value!r}" for e in self.inputs if e.block == block
+            ]
         return "\n".join(lines) + "\n"
 
     def place(self, job: Job) -> str:
@@ -82,7 +91,9 @@ def _unpacked(source: Path, scratch: Path) -> Path:
     found = [root] if (root / "vertices.py").exists() else sorted(p.parent for p in root.rglob("vertices.py"))
     if len(found) != 1:
         listed = "".join(f"\n    {path.relative_to(root)}" for path in found[:20])
-        raise UserError(f"{source} holds {len(found)} UFO models (folders with vertices.py). Name one.{listed}")
+        raise UserError(
+            f"{source} holds {len(found)} UFO models (folders with vertices.py). Name one.{listed}"
+        )
     return found[0]
 
 
@@ -91,19 +102,25 @@ def _source(name: str, folder: Path, workshop: Workshop, scratch: Path) -> Path:
         for file, text in ufo_files(BUILT_IN_MODELS[name]()).items():
             (scratch / file).write_text(text)
         return scratch
-    shipped = {path.parent.name: path.parent for path in workshop.toolchain.madgraph.glob("models/*/vertices.py")}
+    shipped = {
+        path.parent.name: path.parent for path in workshop.toolchain.madgraph.glob("models/*/vertices.py")
+    }
     if (path := folder / Path(name).expanduser()).exists():
         return _unpacked(path, scratch)
     if name in shipped:
         return shipped[name]
-    raise UserError(f"'{name}' is neither a path nor a known model. {suggestion(name, [*BUILT_IN_MODELS, *shipped])}")
+    raise UserError(
+        f"'{name}' is neither a path nor a known model. {suggestion(name, [*BUILT_IN_MODELS, *shipped])}"
+    )
 
 
 def load_ufo(name: str, folder: Path, workshop: Workshop) -> Ufo:
     """The model with its own default values. Pickles beside a user's model are left behind."""
     with tempfile.TemporaryDirectory() as scratch:
         source = _source(name, folder, workshop, Path(scratch))
-        files = [p for p in sorted(source.rglob("[!.]*")) if p.suffix in (".py", ".dat", ".f") and p.is_file()]
+        files = [
+            p for p in sorted(source.rglob("[!.]*")) if p.suffix in (".py", ".dat", ".f") and p.is_file()
+        ]
         key = digest({str(path.relative_to(source)): file_digest(path) for path in files})
 
         def fill(entry: Path) -> None:
@@ -113,7 +130,9 @@ def load_ufo(name: str, folder: Path, workshop: Workshop) -> Ufo:
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(path, copy)
                 inputs = ask_madgraph(job, workshop.toolchain, "describe_model", folder="ufo")
-                shutil.copytree(job.folder / "ufo", entry / "ufo", ignore=shutil.ignore_patterns("__pycache__"))
+                shutil.copytree(
+                    job.folder / "ufo", entry / "ufo", ignore=shutil.ignore_patterns("__pycache__")
+                )
                 (entry / "inputs.json").write_text(json.dumps(inputs))
 
         entry = workshop.cache.build("models", key, fill)

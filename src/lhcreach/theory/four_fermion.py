@@ -34,7 +34,14 @@ def contact_rules(first: Bilinear, second: Bilinear, octet: bool, coupling: str)
     particles = (f"{fields[0]}~", barred[0], f"{fields[1]}~", barred[1])
     for a, b in permutations((first, second)):
         for row_a, row_b in ((2, 4), (4, 2)):
-            if [a.field, b.field] == fields and (particles[row_a - 1], particles[row_b - 1]) == (a.barred, b.barred):
-                color = f"T(-1,{row_a},1)*T(-1,{row_b},3)" if octet else f"Identity(1,{row_a})*Identity(3,{row_b})"
+            if [a.field, b.field] == fields and (particles[row_a - 1], particles[row_b - 1]) == (
+                a.barred,
+                b.barred,
+            ):
+                color = (
+                    f"T(-1,{row_a},1)*T(-1,{row_b},3)"
+                    if octet
+                    else f"Identity(1,{row_a})*Identity(3,{row_b})"
+                )
                 lorentz = f"{a.lorentz(row_a, 1)}*{b.lorentz(row_b, 3)}"
                 yield Interaction(particles, color, lorentz, coupling, (("NP", 1),))

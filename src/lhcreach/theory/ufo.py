@@ -25,7 +25,8 @@ LIBRARY = """class Entry:
     def __str__(self):
         return self.name
 """ + "".join(
-    f"\n\nall_{plural} = []\n\n\nclass {kind}(Entry):\n    registry = all_{plural}\n" for kind, plural in KINDS.items()
+    f"\n\nall_{plural} = []\n\n\nclass {kind}(Entry):\n    registry = all_{plural}\n"
+    for kind, plural in KINDS.items()
 )
 PACKAGE = (
     "from . import coupling_orders, couplings, function_library, lorentz, parameters, particles, vertices\n"
@@ -36,7 +37,9 @@ SPIN_LETTERS = {1: "S", 2: "F", 3: "V"}
 
 
 def _module(kind: str, entries: Iterable[str], imports: str = "") -> str:
-    return "\n".join((f"from .object_library import {kind}", imports and f"from . import {imports}", *entries, ""))
+    return "\n".join(
+        (f"from .object_library import {kind}", imports and f"from . import {imports}", *entries, "")
+    )
 
 
 def _parameters(model: Model) -> Iterable[str]:
@@ -51,7 +54,7 @@ def _parameters(model: Model) -> Iterable[str]:
 
 def _states(model: Model) -> dict[str, Particle]:
     """Particles and antiparticles, by name."""
-    states = {}
+    states: dict[str, Particle] = {}
     for p in model.particles:
         color = -p.color if p.color == 3 else p.color
         anti = Particle(-p.pdg, p.antiname, p.name, p.spin, color, -p.charge, p.mass, p.width)
@@ -84,14 +87,22 @@ def _feynman_rules(model: Model) -> dict[str, str]:
     for number, rules in enumerate(groups.values(), start=1):
         legs = [states[name] for name in rules[0].particles]
         spins = tuple(leg.spin for leg in legs)
-        colors, lorentz = list(dict.fromkeys(r.color for r in rules)), list(dict.fromkeys(r.lorentz for r in rules))
+        colors, lorentz = (
+            list(dict.fromkeys(r.color for r in rules)),
+            list(dict.fromkeys(r.lorentz for r in rules)),
+        )
         prefix = "".join(SPIN_LETTERS[spin] for spin in spins)
         names = [structures.setdefault((spins, text), f"{prefix}{len(structures) + 1}") for text in lorentz]
         cells: dict[tuple[int, int], list[str]] = defaultdict(list)
         for rule in rules:
             cells[colors.index(rule.color), lorentz.index(rule.lorentz)].append(f"({rule.coupling})")
-        keys = {cell: (f"complex(0,1)*({' + '.join(parts)})", rules[0].orders) for cell, parts in cells.items()}
-        table = [f"{cell}: couplings.{couplings.setdefault(key, f'GC_{len(couplings) + 1}')}" for cell, key in keys.items()]
+        keys = {
+            cell: (f"complex(0,1)*({' + '.join(parts)})", rules[0].orders) for cell, parts in cells.items()
+        }
+        table = [
+            f"{cell}: couplings.{couplings.setdefault(key, f'GC_{len(couplings) + 1}')}"
+            for cell, key in keys.items()
+        ]
         vertices.append(
             f"V_{number} = Vertex(name='V_{number}', color={colors!r}, couplings={{{', '.join(table)}}}, "
             f"particles=[{', '.join(f'particles.{_variable(leg)}' for leg in legs)}], "
@@ -101,7 +112,10 @@ def _feynman_rules(model: Model) -> dict[str, str]:
         "vertices.py": _module("Vertex", vertices, "couplings, lorentz, particles"),
         "lorentz.py": _module(
             "Lorentz",
-            (f"{n} = Lorentz(name={n!r}, spins={list(s)}, structure={t!r})" for (s, t), n in structures.items()),
+            (
+                f"{n} = Lorentz(name={n!r}, spins={list(s)}, structure={t!r})"
+                for (s, t), n in structures.items()
+            ),
         ),
         "couplings.py": _module(
             "Coupling",

@@ -11,7 +11,7 @@ from lhcreach.simulation.ufo_model import Ufo
 Directions = Mapping[str, Mapping[str, float]]
 """For each coefficient, the factor by which it switches on each of the model's parameters."""
 Values = Mapping[str, Sequence[float]]
-ALPHA_S = ("sminputs", (3,))
+ALPHA_S = ("sminputs", "3")
 PROBE = -1.7
 
 
@@ -40,7 +40,7 @@ def generic_point(directions: Directions) -> dict[str, float]:
 
 
 def model_alpha_s(ufo: Ufo) -> float:
-    return next((e.value for e in ufo.inputs if (e.block, e.code) == ALPHA_S), 0.118)
+    return next((e.value for e in ufo.inputs if e.address == ALPHA_S), 0.118)
 
 
 def probe_points(ufo: Ufo, directions: Directions) -> list[Ufo]:
@@ -86,7 +86,9 @@ class Couplings:
         for place, (coefficient, size) in enumerate(generic_point(self.directions).items(), start=1):
             unit, unit_stronger, probed = self._at(name, place)
             slope = unit - constant
-            if not cmath.isclose(probed, constant + PROBE * slope, rel_tol=1e-8, abs_tol=1e-12 * abs(constant)):
+            if not cmath.isclose(
+                probed, constant + PROBE * slope, rel_tol=1e-8, abs_tol=1e-12 * abs(constant)
+            ):
                 raise _not_linear([coefficient], f"the coupling {name} is not linear in it")
             found.append(_piece(name, place, slope, unit_stronger - stronger))
             total, scale = total + size * slope, scale + abs(slope)

@@ -64,7 +64,9 @@ def _index(argument: str) -> int:
 def _external(routine: str, arguments: Sequence[str], couplings: Couplings) -> Node:
     """From ``P(0,n), [mass, NHEL(n),] +1*IC(n)``."""
     masses = tuple(map(couplings.real, arguments[1:-2]))
-    return Node(routine, leg=_index(arguments[0]) - 1, reals=masses, flow=int(arguments[-1].partition("*")[0]))
+    return Node(
+        routine, leg=_index(arguments[0]) - 1, reals=masses, flow=int(arguments[-1].partition("*")[0])
+    )
 
 
 def _vertex_terms(call: Mapping[str, Any], legs: int, couplings: Couplings) -> Iterator[tuple[Node, Term]]:
@@ -80,7 +82,10 @@ def _vertex_terms(call: Mapping[str, Any], legs: int, couplings: Couplings) -> I
     for name, pieces in singles:
         for piece in pieces:
             if piece.coefficient or not combined:
-                yield Node(name, couplings=(1,), reals=reals), Term(0, piece.value, piece.coefficient, piece.power)
+                yield (
+                    Node(name, couplings=(1,), reals=reals),
+                    Term(0, piece.value, piece.coefficient, piece.power),
+                )
 
 
 def _one_insertion(sums: Sequence[Sequence[Term]], allowed: bool) -> Iterator[tuple[Term, ...]]:
@@ -98,7 +103,9 @@ def expand(calls: Sequence[Mapping[str, Any]], couplings: Couplings) -> Expansio
     for call in calls:
         routine, (*arguments, result) = _parse(call["text"])
         if not call["singles"]:
-            waves[_index(result)] = [Term(expansion.number(_external(routine, arguments, couplings)), 1, 0, 0)]
+            waves[_index(result)] = [
+                Term(expansion.number(_external(routine, arguments, couplings)), 1, 0, 0)
+            ]
             continue
         sums = [waves[_index(argument)] for argument in arguments if argument.startswith("W(")]
         terms = [

@@ -1,8 +1,8 @@
 """A compiled process, and the terms of its squared matrix element."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +27,20 @@ from lhcreach.simulation.programs import Job, Workshop
 from lhcreach.simulation.ufo_model import Ufo
 
 BATCH_BYTES = 1 << 21
+
+
+@dataclass(frozen=True)
+class ElementRequest:
+    """All that determines a compiled matrix element."""
+
+    ufo: Ufo
+    process: tuple[str, ...]
+    define: Mapping[str, str]
+    directions: Directions = field(default_factory=dict)
+
+    def key(self, workshop: Workshop) -> str:
+        parts = (self.process, self.define, list(self.directions.items()))
+        return digest(self.ufo.key, parts, SOURCE, workshop.toolchain.versions()["madgraph"])
 
 
 class Flavours(NamedTuple):
@@ -55,6 +69,10 @@ class MatrixElement:
     alpha_s: float
     """At which the couplings were evaluated."""
     subprocesses: tuple[Subprocess, ...]
+
+    @property
+    def key(self) -> str:
+        return self.shim.parent.name
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -109,25 +127,26 @@ def _load_subprocess(described: Mapping[str, Any], path: Path) -> Subprocess:
         Flavours(tuple(item["incoming"]), tuple((pdg, tuple(line)) for pdg, line in item["outgoing"]))
         for item in described["flavours"]
     )
-    table = Table(**{**arrays, "workspace": int(arrays["workspace"]), "shape": tuple(arrays["shape"].tolist())})
+    table = Table(
+        **{**arrays, "workspace": int(arrays["workspace"]), "shape": tuple(arrays["shape"].tolist())}
+    )
     return Subprocess(tuple(flavours), tuple(map(tuple, described["components"])), color_root, table)
 
 
-def compile_matrix_element(
-    ufo: Ufo, process: Sequence[str], define: Mapping[str, str], directions: Directions, workshop: Workshop
-) -> MatrixElement:
+def compile_matrix_element(request: ElementRequest, workshop: Workshop) -> MatrixElement:
     """From the cache where it is there."""
-    ordered = list(directions.items())
-    key = digest(ufo.key, process, define, ordered, SOURCE, workshop.toolchain.versions()["madgraph"])
+    key, ufo, directions = request.key(workshop), request.ufo, request.directions
 
     def fill(entry: Path) -> None:
-        with workshop.job("amplitudes", key, f"Compiling the matrix element of '{process[0]}'") as job:
+        with workshop.job(
+            "amplitudes", key, f"Compiling the matrix element of '{request.process[0]}'"
+        ) as job:
             exported = ask_madgraph(
                 job,
                 workshop.toolchain,
                 "export_amplitudes",
                 model=along(ufo, directions, generic_point(directions)).place(job),
-                commands=process_commands(process, define),
+                commands=process_commands(request.process, request.define),
                 points=[[asdict(item) for item in point.inputs] for point in probe_points(ufo, directions)],
             )
             _build(entry, job, exported, Couplings(directions, exported["values"]))

@@ -17,7 +17,9 @@ HELICITY_STATES = 5
 
 def components(expansion: Expansion) -> list[tuple[int, int]]:
     """The (coefficient, power of g_s) pairs into which the amplitude splits."""
-    return sorted({(term.coefficient, term.power) for terms in expansion.amplitudes.values() for term in terms})
+    return sorted(
+        {(term.coefficient, term.power) for terms in expansion.amplitudes.values() for term in terms}
+    )
 
 
 def _flow_factors(expansion: Expansion, flows: Sequence[Any]) -> dict[tuple[int, int, int], complex]:
@@ -27,11 +29,15 @@ def _flow_factors(expansion: Expansion, flows: Sequence[Any]) -> dict[tuple[int,
     for flow, amplitudes in enumerate(flows):
         for amplitude, size, imaginary in amplitudes:
             for term in expansion.amplitudes[amplitude]:
-                factors[place[term.coefficient, term.power], flow, term.node] += term.factor * size * 1j**imaginary
+                factors[place[term.coefficient, term.power], flow, term.node] += (
+                    term.factor * size * 1j**imaginary
+                )
     return {key: factor for key, factor in factors.items() if factor}
 
 
-def _table(expansion: Expansion, flows: Sequence[Any], helicities: Ints, signatures: Sequence[Signature]) -> Table:
+def _table(
+    expansion: Expansion, flows: Sequence[Any], helicities: Ints, signatures: Sequence[Signature]
+) -> Table:
     """Outputs are (components, helicities, colour flows)."""
     wave_size = 18 if any(set(node.routine) & set("TR") for node in expansion.nodes) else 6
     codes: list[Ints] = []
@@ -47,9 +53,18 @@ def _table(expansion: Expansion, flows: Sequence[Any], helicities: Ints, signatu
         codes.append(code)
         places.append(used + size * variant)
         used += size * len(first)
-        operands = [places[n][first] for n in node.inputs] or [node.leg, helicities[first, node.leg], node.flow]
+        operands: list[Any] = [places[n][first] for n in node.inputs] or [
+            node.leg,
+            helicities[first, node.leg],
+            node.flow,
+        ]
         block = np.zeros((len(first), WIDTH), np.int32)
-        head = (signatures.index(Signature.of(node)), places[-1][first], len(couplings), len(reals))
+        head: list[Any] = [
+            signatures.index(Signature.of(node)),
+            places[-1][first],
+            len(couplings),
+            len(reals),
+        ]
         for column, values in enumerate((*head, *operands)):
             block[:, column] = values
         blocks.append(block)
@@ -57,7 +72,10 @@ def _table(expansion: Expansion, flows: Sequence[Any], helicities: Ints, signatu
         reals += node.reals
     count = len(helicities)
     factors = _flow_factors(expansion, flows)
-    links = [np.c_[(part * count + np.arange(count)) * len(flows) + flow, places[node]] for part, flow, node in factors]
+    links = [
+        np.c_[(part * count + np.arange(count)) * len(flows) + flow, places[node]]
+        for part, flow, node in factors
+    ]
     return Table(
         rows=np.concatenate(blocks),
         couplings=np.array(couplings, np.complex128),
@@ -78,7 +96,9 @@ def _without_unused_rows(table: Table, signatures: Sequence[Signature]) -> Table
     return replace(table, rows=table.rows[kept[::-1]])
 
 
-def schedule(expansion: Expansion, subprocess: Mapping[str, Any], signatures: Sequence[Signature], shim: Path) -> Table:
+def schedule(
+    expansion: Expansion, subprocess: Mapping[str, Any], signatures: Sequence[Signature], shim: Path
+) -> Table:
     """Leaves out what is exactly zero for random momenta, as chirality makes it for every event."""
     helicities = np.array(subprocess["helicities"])
     probe = np.random.default_rng(0).uniform(-300, 300, (1, helicities.shape[1], 4))
@@ -87,4 +107,6 @@ def schedule(expansion: Expansion, subprocess: Mapping[str, Any], signatures: Se
     alive = (outputs[0] != 0).any(axis=(0, 2))
     table = _table(expansion, subprocess["flows"], helicities[alive], signatures)
     nonzero = run_table(shim, table, probe)[1][table.links[:, 1]] != 0
-    return _without_unused_rows(replace(table, links=table.links[nonzero], factors=table.factors[nonzero]), signatures)
+    return _without_unused_rows(
+        replace(table, links=table.links[nonzero], factors=table.factors[nonzero]), signatures
+    )

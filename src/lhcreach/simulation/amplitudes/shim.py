@@ -83,11 +83,15 @@ class Table:
 
 def compile_shim(signatures: Sequence[Signature], routines: Path, job: Job, library: Path) -> None:
     """Builds the loop together with the routines that MadGraph wrote."""
-    cases = "\n".join(f"      case ({n})\n        {signature.call()}" for n, signature in enumerate(signatures))
+    cases = "\n".join(
+        f"      case ({n})\n        {signature.call()}" for n, signature in enumerate(signatures)
+    )
     (job.folder / "shim.f90").write_text(SOURCE.format(width=WIDTH, cases=cases))
     helas = "".join(path.read_text() for path in sorted(routines.glob("*.f")))
     if re.search(r"(?im)^\s+include\s+'\.\./MODEL", helas):
-        raise UserError("Polynomial weights cannot be made for a model with form factors or custom propagators.")
+        raise UserError(
+            "Polynomial weights cannot be made for a model with form factors or custom propagators."
+        )
     (job.folder / "helas.f").write_text(helas)
     flags = ["-O3", "-fcx-limited-range", "-std=legacy", "-w", "-fPIC", "-shared", "-Wl,-Bsymbolic"]
     flags += ["-ffree-line-length-none", "-ffixed-line-length-132", "-fno-semantic-interposition"]
@@ -95,7 +99,9 @@ def compile_shim(signatures: Sequence[Signature], routines: Path, job: Job, libr
     shutil.copy(job.folder / "shim.so", library)
 
 
-def run_table(library: Path, table: Table, momenta: Floats) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
+def run_table(
+    library: Path, table: Table, momenta: Floats
+) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
     """The outputs (events, *table.shape) for momenta (events, legs, 4), and the last event's workspace."""
     outputs = np.zeros((len(momenta), *table.shape), np.complex128)
     workspace = np.zeros(table.workspace, np.complex128)

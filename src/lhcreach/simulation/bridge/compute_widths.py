@@ -6,7 +6,9 @@ from .session import open_session, serve
 
 
 def compute(model: str, particles: list[int]) -> str:
-    open_session(model, [f"compute_widths {' '.join(map(str, particles))} --output={Path('widths.dat').absolute()}"])
+    open_session(
+        model, [f"compute_widths {' '.join(map(str, particles))} --output={Path('widths.dat').absolute()}"]
+    )
     return Path("widths.dat").read_text()
 
 

@@ -11,7 +11,9 @@ from .session import serve
 
 def describe(folder: str) -> list[dict[str, Any]]:
     folder = str(Path(folder).absolute())
-    if any(sign in Path(folder, "object_library.py").read_text() for sign in (".iteritems()", "raise UFOError,")):
+    if any(
+        sign in Path(folder, "object_library.py").read_text() for sign in (".iteritems()", "raise UFOError,")
+    ):
         MasterCmd().do_convert_model([folder])
     return [
         {"name": p.name, "value": complex(p.value).real, "block": p.lhablock.lower(), "code": list(p.lhacode)}

@@ -41,13 +41,18 @@ def _subprocess(element: Any, writer: Any) -> dict[str, Any]:
         calls += [_call(wave, writer.get_wavefunction_call) for wave in diagram["wavefunctions"]]
         calls += [_call(amplitude, writer.get_amplitude_call) for amplitude in diagram["amplitudes"]]
     flows = [
-        [[number, float(sign * fraction) * 3**power, imaginary] for (sign, fraction, imaginary, power), number in flow]
+        [
+            [number, float(sign * fraction) * 3**power, imaginary]
+            for (sign, fraction, imaginary, power), number in flow
+        ]
         for flow in element.get_color_amplitudes()
     ]
     size = range(len(flows))
     matrix = element["color_matrix"].col_matrix_fixed_Nc if element["color_matrix"] else {(0, 0): (1, 0)}
     return {
-        "flavours": [{"incoming": p.get_initial_ids(), "outgoing": list(_legs(p))} for p in element["processes"]],
+        "flavours": [
+            {"incoming": p.get_initial_ids(), "outgoing": list(_legs(p))} for p in element["processes"]
+        ],
         "calls": calls,
         "flows": flows,
         "color_matrix": [[float(matrix[i, j][0]) for j in size] for i in size],
@@ -73,7 +78,9 @@ def export(model: str, commands: list[str], points: list[list[dict[str, Any]]]) 
     session = open_session(model, [*commands, "output standalone process -nojpeg"])
     writer = FortranUFOHelasCallWriter(session._curr_model)
     return {
-        "subprocesses": [_subprocess(me, writer) for me in session._curr_matrix_elements.get_matrix_elements()],
+        "subprocesses": [
+            _subprocess(me, writer) for me in session._curr_matrix_elements.get_matrix_elements()
+        ],
         "values": [_values(session._curr_model, point) for point in points],
     }
 

@@ -20,7 +20,9 @@ def write(model: str, commands: list[str], card: str, settings: dict[str, Any]) 
         run_card = RunCard("given.dat")
     for name, value in settings.items():
         if name.lower() not in run_card:
-            nearest = "".join(f" Did you mean '{n}'?" for n in difflib.get_close_matches(name, run_card.keys(), 1))
+            nearest = "".join(
+                f" Did you mean '{n}'?" for n in difflib.get_close_matches(name, run_card.keys(), 1)
+            )
             raise InvalidCmd(f"'{name}' is not a setting of the run card.{nearest}")
         run_card.set(name, value, user=True, raiseerror=True)
     run_card.check_validity()

@@ -1,0 +1,101 @@
+"""``run``, and the verbs that stop after one of its stages."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lhcreach.cli.options import Cluster, Out, Overrides, ScaleName, StudyName, Workers
+
+if TYPE_CHECKING:
+    from lhcreach.pipeline.run import Run
+
+
+def _verb(stage: Callable[["Run", Path], None]) -> Callable[..., None]:
+    def verb(
+        study: StudyName,
+        scale: ScaleName = "quick",
+        out: Out = None,
+        overrides: Overrides = None,
+        workers: Workers = None,
+        cluster: Cluster = None,
+    ) -> None:
+        from lhcreach.pipeline.executor import Executor
+        from lhcreach.pipeline.run import open_run
+
+        with open_run(study, scale, overrides or (), Executor(workers, cluster)) as opened:
+            stage(opened, opened.out_folder(out))
+
+    verb.__name__, verb.__doc__ = stage.__name__, stage.__doc__
+    return verb
+
+
+@_verb
+def run(opened: "Run", out: Path) -> None:
+    """Run a study: simulate or read events, select, train, set limits and write the report."""
+    from lhcreach.cli.summary import print_results
+
+    print_results(opened.finish(out), opened.study)
+    print(f"The report is {out / 'report.html'}")
+
+
+@_verb
+def simulate(opened: "Run", _: Path) -> None:
+    """Only fill the cache with a study's events, and list their Parquet files."""
+    for stored in opened.simulate():
+        print(*(piece.path for piece in stored.pieces), sep="\n")
+
+
+@_verb
+def select(opened: "Run", out: Path) -> None:
+    """Stop after the selection: print the cut flows, and write the selected events."""
+    from lhcreach.cli.summary import print_cutflows
+
+    opened.publish_tables(tables := opened.select(), (), out)
+    print_cutflows(tables, opened.study)
+    print(f"The selected events are in {out / 'events'}")
+
+
+@_verb
+def train(opened: "Run", out: Path) -> None:
+    """Stop after the training: write the networks, and the selected events with their scores."""
+    opened.publish_tables(*opened.train(), out)
+    print(f"The networks and the scored events are in {out}")
+
+
+def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's output folder.")]) -> None:
+    """Draw a report again from its report.json, whose labels and ranges may have been edited."""
+    from lhcreach.records.document import read_document
+    from lhcreach.report import render
+
+    print(f"The report is {render(read_document(folder / 'report.json'), folder)}")
+
+
+def score(
+    network: Annotated[Path, typer.Argument(help="A folder from a run's networks.")],
+    files: Annotated[list[str], typer.Argument(help="Event files, pooled as one sample.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The Parquet file to write.")] = Path(
+        "scores.parquet"
+    ),
+) -> None:
+    """Select new events as a trained network's study did, and write them with their scores."""
+    from lhcreach.errors import UserError
+    from lhcreach.events.store import write_events
+    from lhcreach.pipeline import api
+
+    if out.exists() or not out.parent.is_dir():
+        raise UserError(f"{out} exists already, or its folder does not. Name a new file with --out.")
+    write_events(events := api.score(network, files), out)
+    print(f"{len(events):,} selected events are in {out}")
+
+
+def init(
+    name: Annotated[str, typer.Argument(help="A built-in study (ttbb) or a template (eft, search, files).")],
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default, the name.")] = None,
+) -> None:
+    """Write a commented copy of a built-in study or template, to edit."""
+    from lhcreach.pipeline.catalogue import copy_study
+
+    study = copy_study(name, folder or Path(name))
+    print(f"Edit {study}, then: lhcreach run {study}")

@@ -1,0 +1,55 @@
+"""The ``networks`` section of a study."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat
+
+from lhcreach.config.base import Name, Section, Texts, shorthand
+from lhcreach.config.selection import Observable
+
+Width = Annotated[int, Field(gt=0, le=4096)]
+
+
+class Training(Section):
+    """How a network's weights are fitted."""
+
+    optimiser: Literal["adam", "sgd"] = "adam"
+    """`sgd` uses Nesterov momentum."""
+    learning_rate: PositiveFloat = 0.002
+    """At the first step."""
+    momentum: float = Field(default=0.9, gt=0, lt=1)
+    """For `sgd`."""
+    decay: float = Field(default=0.0, ge=0)
+    """The learning rate is divided by 1 + decay * steps."""
+    plateau: int | None = Field(default=3, gt=0)
+    """Divide the learning rate by ten after this many epochs without a better validation loss."""
+    patience: int | None = Field(default=7, gt=0)
+    """Stop after this many such epochs, and go back to the best one."""
+    epochs: int = Field(default=60, gt=0, le=10_000)
+    """The most passes over the training events."""
+    batch: int = Field(default=256, gt=0)
+    """Events per step."""
+
+
+class Network(Section):
+    """A classifier. Its probability for each class becomes the observable `<network>_<class>`."""
+
+    inputs: Texts[str] = ()
+    """Observables or expressions; by default, all of the selection's observables."""
+    graph: str | None = None
+    """A plug-in that maps the selected objects to `lhcreach.Graphs`, which then replace `inputs`."""
+    module: str | None = None
+    """A plug-in that takes the numbers of features and classes, and returns a `torch.nn.Module`."""
+    hidden: tuple[Width, ...] = Field(default=(64, 64), max_length=20)
+    """The widths of the dense layers."""
+    convolutions: tuple[Width, ...] = Field(default=(60, 60), min_length=1, max_length=20)
+    """With a `graph`: the widths of the edge convolutions before the dense layers."""
+    dropout: float = Field(default=0.0, ge=0, lt=1)
+    """The share of each dense layer's units that is dropped in training."""
+    classes: dict[Name, Texts[str]] = Field(default_factory=dict)
+    """Each class as the weight terms whose magnitudes add up to it: `{SM: "1", left: [a*a, b*b]}`.
+    By default `SM` and one class per coefficient or, in a search, `background` and `signal`."""
+    outputs: dict[Name, Annotated[Observable, shorthand(Observable, "value")]] = Field(default_factory=dict)
+    """Further observables, made of the probabilities: `ratio: nn_left / (nn_left + nn_SM)`."""
+    training: Training = Training()
+    """The optimiser and its schedule."""

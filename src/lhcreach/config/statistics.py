@@ -1,0 +1,144 @@
+"""The ``methods``, ``scenarios`` and ``search`` sections of a study."""
+
+from itertools import product
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from lhcreach.config.base import Increasing, Name, Section, Texts
+
+Uncertainty = Annotated[float, Field(ge=0, lt=10)]
+PER_COEFFICIENT = "{coefficient}"
+MOST_GRID_POINTS = 2000
+
+
+class Axis(Section):
+    on: str | dict[str, Texts[str]]
+    """An observable or expression. `{coefficient}` in it stands for each coefficient in turn. Or several
+    expressions, each with the coefficients whose limits use it."""
+
+
+class Threshold(Axis):
+    """Keeps the events above a threshold."""
+
+    above: float | None = None
+    """The threshold; by default it is tuned."""
+
+
+class Histogram(Axis):
+    """Bins of one variable."""
+
+    bins: int = Field(default=8, ge=2, le=64)
+    """The most bins. Their edges are tuned."""
+    edges: Increasing | None = None
+    """Fixed lower edges instead. The last bin has no upper edge; events below the first are left out."""
+
+
+class Measurement(Section):
+    """A measured cross section in the study's `fiducial` volume."""
+
+    cross_section_fb: float
+    """The central value."""
+    errors_fb: tuple[PositiveFloat, ...] = Field(min_length=1)
+    """Its uncertainties, which are added in quadrature."""
+    luminosity_fb: PositiveFloat
+    """Of the measurement."""
+
+
+class Method(Section):
+    """A map from an event to a bin. With no keys, all selected events are counted in one."""
+
+    cut: Threshold | None = None
+    """Applied first."""
+    regions: Texts[str] = ()
+    """Regions of the selection, one bin each. An event goes into the first that holds it."""
+    histogram: Histogram | None = None
+    """Bins of one variable."""
+    second_histogram: Histogram | None = None
+    """Each of those bins, split in a second variable."""
+    templates: dict[Name, Texts[str]] = Field(default_factory=dict)
+    """In a chi-square scenario: fit the SM's shape and these, each given by weight terms, and use their yields."""
+    coefficients: Texts[str] = ()
+    """Those that may vary; by default, all. With exactly two, the report shows their plane."""
+    measurement: Measurement | None = None
+    """Gives observed limits beside the expected ones."""
+
+    @model_validator(mode="after")
+    def _first_histogram_first(self) -> Self:
+        if self.second_histogram and not self.histogram:
+            raise ValueError("'second_histogram' needs a 'histogram'.")
+        return self
+
+    @property
+    def histograms(self) -> tuple[Histogram, ...]:
+        return tuple(axis for axis in (self.histogram, self.second_histogram) if axis)
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return (self.cut, *self.histograms) if self.cut else self.histograms
+
+
+class Validity(Section):
+    """Leaves out events at energies where the effective theory may fail."""
+
+    on: Texts[str] = Field(min_length=1)
+    """The masses and summed momenta to limit."""
+    below_gev: PositiveFloat = 2000.0
+    """The limit on each."""
+
+
+class Scenario(Section):
+    """A choice of samples, uncertainties and likelihood. Uncertainties are relative, and 0 removes one."""
+
+    likelihood: Literal["poisson", "chi-square"] = "poisson"
+    """Nuisances are profiled in both."""
+    without: Texts[str] = ()
+    """Samples to leave out."""
+    normalisation: Uncertainty | dict[str, Uncertainty] = 0.1
+    """Log-normal, independent between samples: one size for all, or one for each sample."""
+    uncorrelated: Uncertainty = 0.05
+    """On each bin's total."""
+    jet_energy_scale: float = Field(default=0.02, ge=0, lt=1)
+    """Passes through the selection and the networks again."""
+    b_tagging: float = Field(default=0.03, ge=0, lt=1)
+    """On the efficiency; passes through the selection and the networks again."""
+    scale_and_pdf: bool = True
+    """The shapes from a sample's scale and PDF weights."""
+    pdf_members: Literal["replicas", "hessian"] | None = None
+    """What the PDF weights are; by default replicas where there are 100 or more."""
+    simulation_statistics: bool = True
+    """The simulation's own statistical error in each bin."""
+    validity: Validity | None = None
+    """A cut for the validity of the effective theory."""
+    thresholds: Literal["stated", "tuned"] = "stated"
+    """`tuned` ignores the thresholds that methods state."""
+    most_bins: int = Field(default=12, gt=0, le=256)
+    """For a tuned histogram of one variable."""
+    most_joint_bins: int = Field(default=64, gt=0, le=256)
+    """For tuned histograms of two."""
+    fewest_effective_events: PositiveFloat = 25.0
+    """Of the background in a bin. Bins with fewer are merged."""
+
+
+class Search(Section):
+    """A grid of signal hypotheses."""
+
+    scan: dict[Name, Increasing] = Field(min_length=1)
+    """Values of model parameters, or of `{name}` in files and Pythia settings. The reach is given in the first."""
+
+    @model_validator(mode="after")
+    def _not_too_large(self) -> Self:
+        size = 1
+        for values in self.scan.values():
+            size *= len(values)
+        if size > MOST_GRID_POINTS:
+            raise ValueError(f"The grid has {size} points, and the most is {MOST_GRID_POINTS}.")
+        return self
+
+    @property
+    def mass(self) -> str:
+        return next(iter(self.scan))
+
+    def points(self) -> list[dict[str, float]]:
+        """The last parameter varies fastest."""
+        return [dict(zip(self.scan, values, strict=True)) for values in product(*self.scan.values())]

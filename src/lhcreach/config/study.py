@@ -1,0 +1,186 @@
+"""The study file as a whole, with the checks that span its sections."""
+
+from collections.abc import Collection, Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+
+from lhcreach.config.base import Name, Section, shorthand
+from lhcreach.config.learning import Network
+from lhcreach.config.selection import Selection
+from lhcreach.config.simulation import Model, Sample
+from lhcreach.config.statistics import Method, Scenario, Search
+from lhcreach.errors import SettingError, suggestion
+from lhcreach.records.terms import CONSTANT, factors
+
+MOST_COEFFICIENTS = 40
+STRENGTH = "mu"
+"""The coefficient of a search: the factor on the signal's cross section."""
+
+
+def _as_directions(value: Any) -> Any:
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        return value
+    if len(set(names)) < len(names):
+        raise ValueError(f"'{max(names, key=names.count)}' is listed twice.")
+    return {name: {name: 1.0} for name in names}
+
+
+def _as_numbers(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Directions = dict[Name, dict[str, float]]
+
+
+def _require(names: Iterable[str], known: Collection[str], kind: str, *path: str | int) -> None:
+    for name in names:
+        if name not in known:
+            raise SettingError(path, f"'{name}' is not {kind}. {suggestion(name, known)}")
+
+
+class Study(Section):
+    """A study gives limits on `coefficients`, or the reach of a `search`."""
+
+    format: Literal[1] = 1
+    """The version of the study file's format."""
+    name: str = ""
+    """Names the results; by default, the file's name."""
+    title: str = ""
+    """The report's heading."""
+    seed: int = Field(default=1, ge=0)
+    """Every random number derives from it."""
+    energy_gev: PositiveFloat = 13000.0
+    """Of the proton collisions."""
+    luminosity_fb: Annotated[
+        tuple[PositiveFloat, ...], BeforeValidator(_as_numbers, json_schema_input_type=float | list[float])
+    ] = Field(min_length=1, max_length=10)
+    """One value or several. Thresholds and bins are tuned for the first."""
+    model: Annotated[Model, shorthand(Model, "name")] = Model(name="sm")
+    """The theory, or just its name."""
+    coefficients: Annotated[
+        Directions, BeforeValidator(_as_directions, json_schema_input_type=list[str] | Directions)
+    ] = Field(default_factory=dict, max_length=MOST_COEFFICIENTS)
+    """A list of model parameters, or named combinations: `{cV: {cL: 1, cR: 1}}` sets cL = cR = cV."""
+    order: Literal["quadratic", "linear"] = "quadratic"
+    """The order in the coefficients for which bins are tuned and the headline is given. Both are fitted."""
+    injection: dict[str, float] = Field(default_factory=dict)
+    """Coefficients of a signal to inject, for further limits and contours."""
+    search: Search | None = None
+    """The signal grid."""
+    samples: dict[str, Sample] = Field(min_length=1, max_length=200)
+    """The processes, by name."""
+    selection: Selection = Selection()
+    """Objects, cuts and observables."""
+    fiducial: Selection | None = None
+    """A second selection, on the hard process's partons, for measurements and acceptances."""
+    networks: dict[Name, Network] = Field(default_factory=dict)
+    """Classifiers, by name."""
+    methods: dict[str, Method] = Field(default={"rate": Method()}, min_length=1)
+    """The ways to bin the events, by name. Each is scored in every scenario."""
+    headline: str | None = None
+    """The method whose limits are checked with toys and examined in the report; by default, the last."""
+    scenarios: dict[str, Scenario] = Field(default={"default": Scenario()}, min_length=1)
+    """Sets of statistical assumptions, by name. The first is the headline."""
+    report: str | None = None
+    """A plug-in that takes the `lhcreach.Outcome` and returns further sections of the report."""
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """What the yields are polynomials in."""
+        return (STRENGTH,) if self.search else tuple(self.coefficients)
+
+    @property
+    def headline_method(self) -> str:
+        return self.headline or list(self.methods)[-1]
+
+    @property
+    def headline_scenario(self) -> str:
+        return next(iter(self.scenarios))
+
+    @property
+    def default_classes(self) -> dict[str, tuple[str, ...]]:
+        if self.search:
+            return {"background": (CONSTANT,), "signal": (STRENGTH,)}
+        return {
+            "SM": (CONSTANT,),
+            **{c: (f"{c}*{c}" if self.order == "quadratic" else c,) for c in self.coefficients},
+        }
+
+    def network(self, name: str) -> Network:
+        """With its inputs and classes spelt out."""
+        stated = self.networks[name]
+        inputs, classes = (
+            stated.inputs or tuple(self.selection.observables),
+            stated.classes or self.default_classes,
+        )
+        return stated.model_copy(update={"inputs": inputs, "classes": classes})
+
+    def is_signal(self, sample: str) -> bool:
+        return self.samples[sample].signal or len(self.samples) == 1
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if bool(self.coefficients) == bool(self.search):
+            raise ValueError("Give either 'coefficients', for limits on them, or a 'search', for a reach.")
+        _require(self.injection, self.coefficients, "a coefficient", "injection")
+        _require([self.headline_method], self.methods, "a method", "headline")
+        self._check_samples()
+        self._check_methods()
+        self._check_scenarios()
+        for name, network in self.networks.items():
+            self._check_terms(network.classes.values(), "networks", name, "classes")
+        return self
+
+    def _check_terms(self, groups: Iterable[Iterable[str]], *path: str) -> None:
+        names = (name for terms in groups for term in terms for name in factors(term))
+        _require(names, (*self.parameters, CONSTANT), "a coefficient", *path)
+
+    def _check_samples(self) -> None:
+        signals = [name for name in self.samples if self.is_signal(name)]
+        if not signals:
+            raise SettingError(
+                ("samples",), "Mark the samples that hold the new physics with 'signal: true'."
+            )
+        if self.search and len(signals) == len(self.samples):
+            raise SettingError(("samples",), "A search needs a background: a sample without 'signal: true'.")
+        for name, sample in self.samples.items():
+            points = len(self.search.points()) if self.search and name in signals else 1
+            given = sample.cross_section_pb
+            if given is not None and (len(given) if isinstance(given, tuple) else 1) != points:
+                raise SettingError(
+                    ("samples", name, "cross_section_pb"), f"Give {points}: one for each signal point."
+                )
+            if self.coefficients and name in signals and sample.pythia:
+                raise SettingError(("samples", name), "Pythia's processes do not depend on coefficients.")
+            for place, part in enumerate(sample.madgraph.mixture if sample.madgraph else ()):
+                path = ("samples", name, "madgraph", "mixture", place)
+                if (place or part.at or part.process) and not (self.coefficients and name in signals):
+                    raise SettingError(path, "Only a signal sample with coefficients can be a mixture.")
+                _require(part.at, self.coefficients, "a coefficient", *path, "at")
+
+    def _check_methods(self) -> None:
+        for name, method in self.methods.items():
+            _require(method.regions, self.selection.regions, "a region", "methods", name, "regions")
+            _require(method.coefficients, self.coefficients, "a coefficient", "methods", name, "coefficients")
+            self._check_terms(method.templates.values(), "methods", name, "templates")
+            for axis in method.axes:
+                listed = [c for names in axis.on.values() for c in names] if isinstance(axis.on, dict) else []
+                _require(listed, self.parameters, "a coefficient", "methods", name)
+            if method.measurement and not (self.fiducial and self.coefficients):
+                raise SettingError(
+                    ("methods", name, "measurement"), "This needs 'coefficients' and a 'fiducial' volume."
+                )
+
+    def _check_scenarios(self) -> None:
+        for name, scenario in self.scenarios.items():
+            _require(scenario.without, self.samples, "a sample", "scenarios", name, "without")
+            if isinstance(sizes := scenario.normalisation, dict):
+                _require(sizes, self.samples, "a sample", "scenarios", name, "normalisation")
+                if unstated := [
+                    sample for sample in self.samples if sample not in (*sizes, *scenario.without)
+                ]:
+                    raise SettingError(
+                        ("scenarios", name, "normalisation"), f"Give a size for '{unstated[0]}' too."
+                    )

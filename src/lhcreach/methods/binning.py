@@ -1,0 +1,91 @@
+"""A method's map from events to bins: one set of edges per fold, each tuned on other events than it bins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+
+import awkward as ak
+import numpy as np
+
+from lhcreach.analysis import evaluate
+from lhcreach.events.table import Events
+from lhcreach.learning.folds import result_fold
+from lhcreach.methods.tables import region_field
+from lhcreach.records.arrays import Floats, Ints
+
+OUTSIDE = -1
+
+
+@dataclass(frozen=True)
+class Variable:
+    expression: str
+    edges: Floats
+    """(folds, bins): each bin's lower edge. A fold with fewer bins starts with several at minus infinity."""
+
+    def index(self, events: Events) -> Ints:
+        """`OUTSIDE` below the first edge, and where the event has no value."""
+        values = evaluate(self.expression, events)
+        return np.asarray((values[:, None] >= self.edges[result_fold(events.ids)]).sum(axis=1) - 1)
+
+    def labels(self) -> list[str]:
+        """With the folds' median edges."""
+        edges = [*np.sort(self.edges, axis=0)[len(self.edges) // 2], np.inf]
+        return [
+            " ".join(
+                (
+                    *([f"{low:.4g} ≤"] * bool(low > -np.inf)),
+                    self.expression,
+                    *([f"< {high:.4g}"] * bool(high < np.inf)),
+                )
+            )
+            for low, high in pairwise(edges)
+        ]
+
+
+def aligned(edges: Sequence[Floats]) -> Floats:
+    """The folds' edges as one table, matched from the highest bin down."""
+    width = max(map(len, edges))
+    return np.array([np.r_[np.full(width - len(row), -np.inf), row] for row in edges])
+
+
+@dataclass(frozen=True)
+class Binning:
+    cut: Variable | None = None
+    regions: tuple[str, ...] = ()
+    histograms: tuple[Variable, ...] = ()
+    merged: tuple[int, ...] | None = None
+    """The final bin of each cell, the last histogram's index running fastest."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.regions) or 1, *(variable.edges.shape[1] for variable in self.histograms))
+
+    @property
+    def size(self) -> int:
+        return max(self.merged) + 1 if self.merged else int(np.prod(self.shape))
+
+    def bins(self, events: Events) -> Ints:
+        """Each event's bin, or `OUTSIDE`."""
+        region = np.full(len(events), OUTSIDE if self.regions else 0)
+        for place, name in reversed(list(enumerate(self.regions))):
+            region[ak.to_numpy(events.objects[region_field(name)])] = place
+        indices = np.array([region, *(variable.index(events) for variable in self.histograms)])
+        inside = (indices >= 0).all(axis=0) & (self.cut.index(events) >= 0 if self.cut else True)
+        cells = np.ravel_multi_index(tuple(indices), self.shape, mode="clip")
+        return np.where(inside, np.array(self.merged)[cells] if self.merged else cells, OUTSIDE)
+
+    def labels(self) -> tuple[str, ...]:
+        axes = [
+            self.cut.labels() if self.cut else [""],
+            self.regions or [""],
+            *(v.labels() for v in self.histograms),
+        ]
+        cells = [", ".join(filter(None, parts)) or "all" for parts in product(*axes)]
+        members = [
+            [c for c, to in zip(cells, self.merged or range(self.size), strict=True) if to == n]
+            for n in range(self.size)
+        ]
+        return tuple(group[0] if len(group) == 1 else f"{group[0]} to {group[-1]}" for group in members)
+
+    def with_cut_moved(self, shift: float) -> "Binning":
+        return replace(self, cut=self.cut and replace(self.cut, edges=self.cut.edges + shift))

@@ -1,0 +1,95 @@
+"""Sums a sample's weights per bin, with the shapes of its systematic uncertainties."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from lhcreach.config.statistics import Scenario
+from lhcreach.events.table import Events
+from lhcreach.methods.binning import Binning
+from lhcreach.methods.starvation import slice_counts, unseen_variance
+from lhcreach.methods.tables import FB_PER_PB, Table
+from lhcreach.records.arrays import Floats, Ints
+from lhcreach.records.yields import Process, Shape
+
+PDF = "pdf:"
+PDF_COMPONENTS = 3
+FEWEST_REPLICAS = 100
+
+
+def object_shifts(scenario: Scenario) -> dict[str, float]:
+    """The size of each object variation that the scenario uses."""
+    sizes = {"jet_energy_scale": scenario.jet_energy_scale, "b_tagging": scenario.b_tagging}
+    return {name: size for name, size in sizes.items() if size}
+
+
+def per_bin(weights: Floats, bins: Ints, size: int) -> Floats:
+    """(terms, bins) from weights (events, terms)."""
+    rows = np.flatnonzero(bins >= 0)
+    return np.asarray(
+        sparse.csr_array((np.ones(len(rows)), (bins[rows], rows)), (size, len(bins))) @ weights
+    ).T
+
+
+def _shape_only(events: Events, variation: str, bins: Ints, size: int) -> Floats:
+    """The varied sums, scaled so that the first term's total over all selected events stays as it is."""
+    varied = events.weights * events.variations[variation]
+    total = varied[:, 0].sum()
+    return per_bin(varied, bins, size) * (events.weights[:, 0].sum() / total if total else 1.0)
+
+
+def _weight_shapes(
+    table: Table, bins: Ints, nominal: Floats, scenario: Scenario
+) -> Iterator[tuple[str, Shape]]:
+    """Theory uncertainties are independent between samples. PDF members are reduced to their main directions."""
+    events, size = table.events, nominal.shape[1]
+    for name in (name.removesuffix(":up") for name in events.variations if name.endswith(":up")):
+        if f"{name}:down" in events.variations:
+            sides = (_shape_only(events, f"{name}:{side}", bins, size) for side in ("up", "down"))
+            yield f"{name} ({table.name})", Shape(*sides)
+    if members := [name for name in events.variations if name.startswith(PDF)]:
+        deviations = np.array([_shape_only(events, name, bins, size) - nominal for name in members])
+        if scenario.pdf_members == "replicas" or (
+            not scenario.pdf_members and len(members) >= FEWEST_REPLICAS
+        ):
+            deviations /= np.sqrt(len(members))
+        relative = np.divide(
+            deviations[:, 0], nominal[0], out=np.zeros((len(members), size)), where=nominal[0] != 0
+        )
+        for number, mixing in enumerate(
+            np.linalg.svd(relative, full_matrices=False).U.T[:PDF_COMPONENTS], start=1
+        ):
+            shift = np.tensordot(mixing, deviations, axes=1)
+            yield f"pdf {number} ({table.name})", Shape(nominal + shift, nominal - shift)
+
+
+def sum_process(table: Table, binning: Binning, scenario: Scenario, luminosity_fb: float) -> Process:
+    events, size, events_per_pb = table.events, binning.size, luminosity_fb * FB_PER_PB
+    bins = binning.bins(events)
+    nominal = per_bin(events.weights, bins, size)
+    covariance = np.array([(rows := events.weights[bins == number]).T @ rows for number in range(size)])
+    covariance[:, 0, 0] += unseen_variance(table.slice_weights, slice_counts(table, bins, size))
+    shapes = dict(_weight_shapes(table, bins, nominal, scenario)) if scenario.scale_and_pdf else {}
+    for name, shift in object_shifts(scenario).items():
+        if (name, shift) in table.shifted:
+            sides = (table.shifted[name, sign * shift] for sign in (1, -1))
+            shapes[name] = Shape(*(per_bin(side.weights, binning.bins(side), size) for side in sides))
+    normalisation = normalisation_of(table, scenario)
+    return Process(
+        name=table.name,
+        terms=events.terms,
+        counts=nominal * events_per_pb,
+        simulation_covariance=covariance * events_per_pb**2,
+        normalisations={f"normalisation ({table.name})": normalisation} if normalisation else {},
+        shapes={
+            name: Shape(shape.up * events_per_pb, shape.down * events_per_pb)
+            for name, shape in shapes.items()
+            if not (np.allclose(shape.up, nominal, 1e-9, 0) and np.allclose(shape.down, nominal, 1e-9, 0))
+        },
+    )
+
+
+def normalisation_of(table: Table, scenario: Scenario) -> float:
+    sizes = scenario.normalisation
+    return sizes[table.name] if isinstance(sizes, dict) else sizes

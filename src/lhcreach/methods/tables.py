@@ -1,0 +1,64 @@
+"""A sample's selected events, in every variation that a scenario may ask for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from lhcreach.events.table import Events
+from lhcreach.records.arrays import Floats
+from lhcreach.records.cutflow import Cutflow
+from lhcreach.records.normalisation import Normalisation
+from lhcreach.records.terms import factors
+
+SLICE = "generator_slice"
+FB_PER_PB = 1000.0
+
+
+@dataclass(frozen=True)
+class Table:
+    """Observables, regions and scores are fields of the events' ``objects``."""
+
+    name: str
+    point: Mapping[str, float]
+    """For a search's signal, its place on the grid."""
+    events: Events
+    tuning: Events
+    """The same events, each scored by the network that it helps to tune."""
+    shifted: Mapping[tuple[str, float], Events]
+    """The events selected again after an object variation, by its name and signed size."""
+    slice_weights: tuple[float, ...]
+    """For each generator slice, the mean weight in pb of one generated event."""
+    cutflow: Cutflow
+    normalisation: Normalisation
+    fiducial: Events | None = None
+
+    def mapped(self, change: Callable[[Events], Events]) -> Self:
+        """With the change made to the selected events in every variation."""
+        shifted = {key: change(events) for key, events in self.shifted.items()}
+        return replace(self, events=change(self.events), tuning=change(self.tuning), shifted=shifted)
+
+
+def region_field(name: str) -> str:
+    return f"region {name}"
+
+
+def term_weights(events: Events, terms: Sequence[str]) -> Floats:
+    """(events, terms), in the order asked for; a term that the events lack is zero."""
+    own = [sorted(factors(term)) for term in events.terms]
+    return np.asarray(
+        events.weights @ np.array([[sorted(factors(t)) == mine for t in terms] for mine in own], float)
+    )
+
+
+def class_weights(events: Events, classes: Mapping[str, Sequence[str]], equal: bool = False) -> Floats:
+    """(events, classes): the summed magnitudes of each class's terms, with the sign of the event's own weight.
+
+    If ``equal`` they sum to one, so that every point of a search's grid counts the same.
+    """
+    sign = np.where(events.weights[:, :1] < 0, -1, 1)
+    weights = sign * np.column_stack(
+        [np.abs(term_weights(events, terms)).sum(axis=1) for terms in classes.values()]
+    )
+    return np.asarray(weights / (weights.sum() or 1) if equal else weights)

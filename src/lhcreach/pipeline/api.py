@@ -1,0 +1,40 @@
+"""The functions of the Python interface that span several packages."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from lhcreach.config.simulation import Scale
+from lhcreach.events import read_events
+from lhcreach.events.files import Paths
+from lhcreach.events.table import Events
+from lhcreach.pipeline.executor import Executor
+from lhcreach.pipeline.run import open_run
+from lhcreach.pipeline.saved_network import read_network, score_events
+from lhcreach.records.results import Results
+
+
+def run(
+    study: str | Path,
+    scale: Scale = "quick",
+    out: str | Path | None = None,
+    overrides: Sequence[str] | Mapping[str, object] = (),
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: bool = True,
+) -> Results:
+    """Runs a study file or a built-in study, and writes its report into ``out`` (by default ``<name>-results``).
+
+    ``overrides`` change the study's keys, as ``{"luminosity_fb": 3000}`` or ``["luminosity_fb=3000"]``.
+    """
+    if isinstance(overrides, Mapping):
+        overrides = [f"{key}={json.dumps(value)}" for key, value in overrides.items()]
+    with open_run(study, scale, overrides, Executor(workers, cluster, progress)) as opened:
+        return opened.finish(opened.out_folder(out))
+
+
+def score(network: str | Path, paths: Paths) -> Events:
+    """New event files through a saved network's selection; its scores are fields of the events' ``objects``."""
+    return score_events(
+        Path(network), read_events(paths, collections=read_network(Path(network)).collections)
+    )

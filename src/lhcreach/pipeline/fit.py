@@ -1,0 +1,92 @@
+"""The fourth stage: yields for every method in every scenario, and the limits or the reach from them."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from lhcreach.config.simulation import Scale
+from lhcreach.config.study import Study
+from lhcreach.errors import SettingError, UserError
+from lhcreach.inference import at_luminosity, limits, search
+from lhcreach.methods.fits import Fit, fit_method, in_scenario, target_groups
+from lhcreach.methods.measured import measured_yields
+from lhcreach.methods.tables import Table
+from lhcreach.pipeline.executor import Executor
+from lhcreach.records.limits import Limit
+from lhcreach.records.results import SignalPoint
+
+LEVELS = (0.68, 0.95)
+TOYS = 2000
+
+
+def make_fits(study: Study, tables: Sequence[Table]) -> list[Fit]:
+    fits = []
+    for scenario_name, scenario in study.scenarios.items():
+        kept = in_scenario(tables, scenario)
+        for point in study.search.points() if study.search else [{}]:
+            present = [table for table in kept if not table.point or table.point == point]
+            for name, method in study.methods.items():
+                try:
+                    groups = target_groups(method, study)
+                    fits += [
+                        fit_method(study, (name, scenario_name), method, scenario, present, g) for g in groups
+                    ]
+                except UserError as error:
+                    raise SettingError(
+                        ("methods", name), f"In the scenario '{scenario_name}': {error}"
+                    ) from error
+    return fits
+
+
+def _toys(fit: Fit, study: Study, scale: Scale) -> int:
+    return (
+        TOYS
+        if scale != "quick" and (fit.method, fit.scenario) == (study.headline_method, study.headline_scenario)
+        else 0
+    )
+
+
+def _limit_tasks(
+    fit: Fit, study: Study, scale: Scale, tables: Sequence[Table]
+) -> Iterator[Callable[[], list[Limit]]]:
+    fitted = partial(limits, coefficients=fit.targets, levels=LEVELS, seed=study.seed)
+    for luminosity_fb in study.luminosity_fb:
+        expected = at_luminosity(fit.yields(), luminosity_fb)
+        yield partial(fitted, expected, kinds=["individual"], toys=_toys(fit, study, scale))
+        yield partial(fitted, expected, kinds=["profiled"])
+    if fit.free and (truth := {name: value for name, value in study.injection.items() if name in fit.free}):
+        yield partial(fitted, fit.yields(truth), injected=truth)
+    elif study.injection and fit.method == study.headline_method:
+        yield partial(
+            fitted,
+            fit.yields(study.injection),
+            kinds=["profiled"],
+            orders=[study.order],
+            injected=study.injection,
+        )
+    if study.methods[fit.method].measurement:
+        observed = measured_yields(study, fit.method, fit.scenario, study.scenarios[fit.scenario], tables)
+        yield partial(fitted, observed, kinds=["individual"], observed=True)
+
+
+def coefficient_limits(
+    fits: Sequence[Fit], study: Study, scale: Scale, tables: Sequence[Table], executor: Executor
+) -> list[Limit]:
+    tasks = [task for fit in fits for task in _limit_tasks(fit, study, scale, tables)]
+    return [limit for found in executor.map("Setting limits", operator.call, tasks) for limit in found]
+
+
+def signal_points(
+    fits: Sequence[Fit], study: Study, scale: Scale, tables: Sequence[Table], executor: Executor
+) -> list[SignalPoint]:
+    pairs = [(fit, luminosity_fb) for fit in fits for luminosity_fb in study.luminosity_fb]
+    tasks = [
+        partial(search, at_luminosity(fit.yields(), fb), toys=_toys(fit, study, scale), seed=study.seed)
+        for fit, fb in pairs
+    ]
+    return [
+        SignalPoint(
+            fit.point, sum(t.normalisation.sum_of_weights for t in tables if t.point == fit.point), result
+        )
+        for (fit, _), result in zip(pairs, executor.map("Setting limits", operator.call, tasks), strict=True)
+    ]

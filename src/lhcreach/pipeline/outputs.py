@@ -1,0 +1,100 @@
+"""The files of a run. They are made in the cache, then copied to the user's folder."""
+
+import json
+import re
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from lhcreach.errors import UserError
+from lhcreach.events.store import write_events
+from lhcreach.methods.outcome import Outcome
+from lhcreach.methods.tables import Table
+from lhcreach.pipeline.simulate import StoredSample
+from lhcreach.records.yields_file import write_yields
+from lhcreach.report.exports import write_exports
+
+MANIFEST = ".lhcreach-files.json"
+
+
+def file_stem(*words: str, point: Mapping[str, float] | None = None) -> str:
+    """Any text as one safe name; different texts stay different.
+
+    >>> file_stem("tt", "../a b", point={"m": 1500.0})
+    'tt_%2E%2E%2Fa%20b_m=1500'
+    """
+    safe = [re.sub(r"[^\w+-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), word) for word in words]
+    return "_".join((*safe, *(f"{name}={value:.12g}" for name, value in (point or {}).items())))
+
+
+def write_selected(tables: Sequence[Table], folder: Path) -> None:
+    (folder / "events").mkdir()
+    for table in tables:
+        write_events(table.events, folder / "events" / f"{file_stem(table.name, point=table.point)}.parquet")
+
+
+def write_fits(outcome: Outcome, folder: Path) -> None:
+    """A yields file for each fit, and the headline's exports. Several of one method are named by a coefficient."""
+    (folder / "yields").mkdir()
+    for fit in outcome.fits:
+        several = any(other.targets != fit.targets for other in outcome.fits_of(fit.method, fit.scenario))
+        stem = file_stem(fit.method, fit.scenario, *fit.targets[:several], point=fit.point)
+        write_yields(fit.yields(), folder / "yields" / f"{stem}.json")
+        if (names := (fit.method, fit.scenario)) == (
+            outcome.study.headline_method,
+            outcome.study.headline_scenario,
+        ):
+            limits = [
+                x
+                for x in outcome.results.limits
+                if (x.method, x.scenario) == names and x.coefficient in fit.targets
+            ]
+            points = (p.result for p in outcome.results.signal_points if p.signal == fit.point)
+            write_exports(
+                folder / "exports" / stem,
+                fit.yields(),
+                limits,
+                [p for p in points if (p.method, p.scenario) == names],
+            )
+
+
+def copy_kept_files(samples: Sequence[StoredSample], folder: Path) -> None:
+    """Chunks of one part each estimate that part's whole cross section, so each part has its own folder."""
+    for stored in (stored for stored in samples if stored.plan.sample.keep_files):
+        for number, piece in enumerate(stored.pieces):
+            name = file_stem(
+                stored.plan.name,
+                *[f"slice{piece.slice}"] * bool(stored.pieces[-1].slice),
+                point=stored.plan.point,
+            )
+            (target := folder / "files" / name).mkdir(parents=True, exist_ok=True)
+            for path in piece.path.parent.glob("events.*"):
+                if path != piece.path:
+                    shutil.copyfile(path, target / path.name.replace("events", str(number), 1))
+
+
+def _listed(out: Path) -> set[str]:
+    """What the last run wrote there, as far as it lies inside the folder."""
+    names = json.loads((out / MANIFEST).read_text()) if (out / MANIFEST).exists() else []
+    return {name for name in names if (out / name).resolve().is_relative_to(out.resolve())}
+
+
+def refuse_foreign_files(out: Path, names: Collection[str] = ("report.html", "results.json")) -> None:
+    if out.exists() and not out.is_dir():
+        raise UserError(f"{out} is a file. Name a folder with --out.")
+    if foreign := sorted(name for name in set(names) - _listed(out) if (out / name).exists()):
+        raise UserError(
+            f"{out / foreign[0]} was not written by lhcreach, and would be lost. Name another folder with --out."
+        )
+
+
+def publish(entry: Path, out: Path, replacing: bool = True) -> None:
+    """Touches no file that lhcreach did not write. If ``replacing``, the rest of the last run's files go."""
+    names = {str(path.relative_to(entry)) for path in entry.rglob("*") if path.is_file()}
+    refuse_foreign_files(out, names)
+    out.mkdir(parents=True, exist_ok=True)
+    earlier = _listed(out) - names
+    for name in earlier if replacing else ():
+        (out / name).unlink(missing_ok=True)
+    (out / MANIFEST).write_text(json.dumps(sorted(names if replacing else names | earlier)))
+    shutil.copytree(entry, out, copy_function=shutil.copyfile, dirs_exist_ok=True)

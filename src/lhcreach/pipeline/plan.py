@@ -1,0 +1,206 @@
+"""Turns the study's samples into requests, each with its cache key, without simulating anything."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from lhcreach.cache import Cache, digest
+from lhcreach.config.files import read_text
+from lhcreach.config.simulation import MadGraph, Sample, Slices
+from lhcreach.config.study import Study
+from lhcreach.errors import UserError, located
+from lhcreach.events.banner import parse_param_card, section
+from lhcreach.events.files import expand, recognise
+from lhcreach.events.lhe_split import split_lhe
+from lhcreach.events.table import Level
+from lhcreach.events.text import decoded
+from lhcreach.pipeline.user_files import FileRequest
+from lhcreach.simulation.amplitudes.couplings import along
+from lhcreach.simulation.amplitudes.matrix_element import ElementRequest
+from lhcreach.simulation.delphes_card import PARTICLE_LEVEL, find_card, slim_card
+from lhcreach.simulation.grid import GridRequest
+from lhcreach.simulation.model_setup import set_up_model
+from lhcreach.simulation.programs import Workshop
+from lhcreach.simulation.pythia_card import matching_settings, pythia_lines, user_card
+from lhcreach.simulation.shower import Showering
+from lhcreach.simulation.toolchain import ready_toolchain
+from lhcreach.simulation.ufo_model import Ufo
+
+FILE_LEVELS: Mapping[str, Level] = {"lhe": "parton", "hepmc2": "particle", "hepmc3": "particle"}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One component of one slice. Without a grid or files, Pythia makes the hard process."""
+
+    slice: int = 0
+    share: float = 1.0
+    """Of the slice's events."""
+    showering: Showering | None = None
+    grid: GridRequest | None = None
+    files: FileRequest | None = None
+    generator: ElementRequest | None = None
+    """The matrix element by which its events are distributed, where they are to be reweighted."""
+
+
+@dataclass(frozen=True)
+class SamplePlan:
+    """One sample at one point of a search's grid."""
+
+    name: str
+    sample: Sample
+    point: Mapping[str, float] = field(default_factory=dict)
+    cross_section_pb: float | None = None
+    parts: tuple[Part, ...] = ()
+    target: ElementRequest | None = None
+    """The matrix element that gives the polynomial weights."""
+
+    def key(self, workshop: Workshop | None) -> str:
+        """Of the cards, models and files; the study's own text is not included."""
+        tools = (request for part in self.parts for request in (part.showering, part.grid, part.generator))
+        keys = [request.key(workshop) for request in (self.target, *tools) if request and workshop]
+        return digest(keys, [part.files.key for part in self.parts if part.files])
+
+
+@dataclass(frozen=True)
+class _Context:
+    study: Study
+    folder: Path
+    workshop: Callable[[], Workshop]
+    """Installs the toolchain, so it is called only for a sample that needs it."""
+
+    def model(self, plan: SamplePlan) -> Ufo:
+        return set_up_model(
+            self.study.model, self.study.coefficients, plan.point, self.folder, self.workshop()
+        )
+
+    def is_weighted(self, plan: SamplePlan) -> bool:
+        return bool(self.study.coefficients) and self.study.is_signal(plan.name)
+
+
+def _filled(text: str, point: Mapping[str, float]) -> str:
+    """
+    >>> _filled("zp_{mass}_{g}.root", {"mass": 1500.0, "g": 0.25})
+    'zp_1500_0.25.root'
+    """
+    for name, value in point.items():
+        text = text.replace(f"{{{name}}}", f"{value:.12g}")
+    return text
+
+
+def _slices(slices: Slices | None) -> list[dict[str, float]]:
+    return slices.settings() if slices else [{}]
+
+
+def _showering(plan: SamplePlan, level: Level, context: _Context) -> Showering:
+    sample = plan.sample
+    with located("samples", plan.name, "pythia" if sample.pythia else "shower"):
+        pythia_card = _filled(user_card(sample.pythia or sample.shower, context.folder), plan.point)
+    with located("samples", plan.name, "detector"):
+        shipped = context.workshop().toolchain.delphes_cards
+        own = level == "detector" or "card" in sample.detector.model_fields_set
+        card = find_card(sample.detector.card, context.folder, shipped) if own else PARTICLE_LEVEL
+        delphes_card = slim_card(card, sample.detector, sample.collections)
+    return Showering(level, pythia_card, delphes_card, sample.collections, sample.matching, sample.keep_files)
+
+
+def _madgraph_plan(plan: SamplePlan, source: MadGraph, context: _Context) -> SamplePlan:
+    study, level, matching = context.study, plan.sample.level or "detector", plan.sample.matching
+    ufo, showering = context.model(plan), None if level == "parton" else _showering(plan, level, context)
+    target = (
+        ElementRequest(ufo, source.process, source.define, study.coefficients)
+        if context.is_weighted(plan)
+        else None
+    )
+    card = read_text(source.card, context.folder) if source.card else ""
+    matched = {"ickkw": 1, "xqcut": matching.xqcut_gev} if matching else {}
+    parts = []
+    for number, limits in enumerate(_slices(source.slices)):
+        for component in source.mixture:
+            model, process = along(ufo, study.coefficients, component.at), component.process or source.process
+            settings = {**source.settings, **matched, **limits}
+            grid = GridRequest(
+                model, process, source.define, study.energy_gev, card, settings, source.bias_power
+            )
+            generator = (
+                ElementRequest(model, process, source.define) if component.at or component.process else target
+            )
+            share = component.share / sum(other.share for other in source.mixture)
+            parts.append(Part(number, share, showering, grid, generator=generator))
+    return replace(plan, parts=tuple(parts), target=target)
+
+
+def _pythia_plan(plan: SamplePlan, slices: Slices | None, context: _Context) -> SamplePlan:
+    whole = _showering(plan, plan.sample.level or "detector", context)
+    cards = (whole.pythia_card + pythia_lines(limits) for limits in _slices(slices))
+    return replace(
+        plan, parts=tuple(Part(n, showering=replace(whole, pythia_card=card)) for n, card in enumerate(cards))
+    )
+
+
+def _reweighting(plan: SamplePlan, header: str, context: _Context) -> tuple[ElementRequest, ElementRequest]:
+    """The target, and the generator: the model at the banner's values, where it shares their meaning."""
+    card, stated = parse_param_card(section(header, "slha")), context.model(plan)
+    shared = {
+        entry.name: card.values[entry.address]
+        for entry in stated.inputs
+        if entry.address in card.values
+        and (entry.block in ("mass", "decay") or card.names.get(entry.address) in (None, entry.name.lower()))
+    }
+    generated = stated.at(shared)
+    kept = {name: stated.values()[name] for name in context.study.model.parameters}
+    zero = along(generated.at(kept), context.study.coefficients, {})
+    target = ElementRequest(zero, plan.sample.reweight, {}, context.study.coefficients)
+    return target, target if generated == zero else ElementRequest(generated, plan.sample.reweight, {})
+
+
+def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
+    sample = plan.sample
+    paths, origins = (
+        tuple(expand([context.folder / Path(_filled(name, plan.point)).expanduser() for name in names]))
+        if names
+        else ()
+        for names in (sample.files, sample.weights_from)
+    )
+    own_level = FILE_LEVELS.get(kind := recognise(paths[0]), "detector")
+    level, order = sample.level or own_level, ["parton", "particle", "detector"]
+    if order.index(level) < order.index(own_level):
+        raise UserError(
+            f"{paths[0]} is at {own_level} level, and cannot go back to {level} level. Remove 'level'."
+        )
+    if sample.reweight and not (kind == "lhe" and context.is_weighted(plan)):
+        raise UserError("'reweight' needs LHE files, in a signal sample of a study with coefficients.")
+    header = decoded(split_lhe(paths[0])[0]) if kind == "lhe" else ""
+    if kind == "lhe":
+        matching_settings(sample.matching, header)
+    showering = _showering(plan, level, context) if level != own_level else None
+    target, generator = _reweighting(plan, header, context) if sample.reweight else (None, None)
+    directions = context.study.coefficients if context.is_weighted(plan) and not target else {}
+    size = sample.chunk_events if showering or target else None
+    collections = {} if showering else sample.collections
+    files = FileRequest.of(
+        paths, origins, plan.cross_section_pb, collections, directions, size, bool(showering)
+    )
+    return replace(plan, parts=(Part(showering=showering, files=files, generator=generator),), target=target)
+
+
+def plan_samples(study: Study, folder: Path, store: Cache) -> tuple[list[SamplePlan], Workshop | None]:
+    """The workshop is None where no sample needs the toolchain."""
+    workshop = cache(lambda: Workshop(ready_toolchain(), store))
+    context, plans = _Context(study, folder, workshop), []
+    for name, sample in study.samples.items():
+        points = study.search.points() if study.search and study.is_signal(name) else [{}]
+        given = sample.cross_section_pb
+        for point, pb in zip(
+            points, given if isinstance(given, tuple) else [given] * len(points), strict=True
+        ):
+            plan = SamplePlan(name, sample, point, pb)
+            with located("samples", name):
+                if sample.madgraph:
+                    plans.append(_madgraph_plan(plan, sample.madgraph, context))
+                elif sample.pythia:
+                    plans.append(_pythia_plan(plan, sample.pythia.slices, context))
+                else:
+                    plans.append(_file_plan(plan, context))
+    return plans, workshop() if workshop.cache_info().currsize else None

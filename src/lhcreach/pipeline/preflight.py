@@ -1,0 +1,78 @@
+"""Tries every expression and plug-in of a study on made-up events, so that a typo costs no simulation."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from lhcreach.analysis import check, evaluate
+from lhcreach.config.plugins import load_plugin
+from lhcreach.config.study import Study
+from lhcreach.errors import SettingError, located
+from lhcreach.learning.trained import with_probabilities
+from lhcreach.methods.fits import expression_for
+from lhcreach.pipeline.select import with_observables
+
+Place = tuple[str | int, ...]
+
+
+def plugins(study: Study) -> Iterator[tuple[Place, str]]:
+    places: dict[Place, str | None] = {
+        ("report",): study.report,
+        ("selection", "reconstruct"): study.selection.reconstruct,
+    }
+    places["fiducial", "reconstruct"] = study.fiducial.reconstruct if study.fiducial else None
+    for name, network in study.networks.items():
+        places |= {("networks", name, "graph"): network.graph, ("networks", name, "module"): network.module}
+    return ((place, reference) for place, reference in places.items() if reference)
+
+
+def _expressions_before_scores(study: Study) -> Iterator[tuple[Place, str]]:
+    for name, sample in study.samples.items():
+        if isinstance(sample.k_factor, str):
+            yield ("samples", name, "k_factor"), sample.k_factor
+    for name, network in study.networks.items():
+        yield from ((("networks", name, "inputs"), text) for text in network.inputs)
+
+
+def _expressions_after_scores(study: Study) -> Iterator[tuple[Place, str]]:
+    for name, scenario in study.scenarios.items():
+        yield from (
+            (("scenarios", name, "validity"), text)
+            for text in (scenario.validity.on if scenario.validity else ())
+        )
+    for name, method in study.methods.items():
+        texts = {
+            expression_for(axis, c) for axis in method.axes for c in method.coefficients or study.parameters
+        }
+        yield from ((("methods", name), text) for text in sorted(filter(None, texts)))
+
+
+def preflight(study: Study, folder: Path) -> None:
+    for place, reference in plugins(study):
+        with located(*place):
+            load_plugin(reference, folder)
+    try:
+        _ = study.fiducial and check(study.fiducial, folder)
+    except SettingError as error:
+        raise SettingError(("fiducial", *error.path[1:]), error.message) from error
+    trial = check(
+        study.selection, folder, {name for sample in study.samples.values() for name in sample.collections}
+    )
+    if trial is None:
+        return
+    events = with_observables(trial)
+    for place, text in _expressions_before_scores(study):
+        with located(*place):
+            evaluate(text, events)
+    for name in study.networks:
+        network = study.network(name)
+        if not (network.inputs or network.graph):
+            raise SettingError(
+                ("networks", name), "This network has no inputs. Give it some, or list observables."
+            )
+        with located("networks", name, "outputs"):
+            events = with_probabilities(events, name, network, np.ones((len(events), len(network.classes))))
+    for place, text in _expressions_after_scores(study):
+        with located(*place):
+            evaluate(text, events)

@@ -1,0 +1,107 @@
+"""The first section: the limits or the reach of every method, in every scenario."""
+
+from collections.abc import Sequence
+
+from lhcreach.config.study import Study
+from lhcreach.methods.outcome import Outcome
+from lhcreach.records.document import Block, Figure, Intervals, Panel, Paragraph, Section, Table
+from lhcreach.records.results import Results
+from lhcreach.report.sections.searches import sensitivity_figure
+from lhcreach.report.sections.shared import limit_cell, point_text
+
+
+def _reach_table(results: Results, methods: Sequence[str], mass: str) -> Table:
+    rows = [
+        [
+            reach.method + (f" ({point_text(reach.signal)})" if reach.signal else ""),
+            reach.scenario,
+            f"{reach.luminosity_fb:g}",
+            *(
+                "none" if value is None else f"{value:.0f}"
+                for value in (reach.discovery_gev, reach.exclusion_gev)
+            ),
+            reach.note,
+        ]
+        for reach in results.reach
+        if reach.method in methods
+    ]
+    header = ["method", "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
+    return Table(
+        "reach", f"Expected reach in {mass} [GeV]: discovery at 5σ and exclusion at 95% CLs.", header, rows
+    )
+
+
+def answer_tables(results: Results, study: Study, methods: Sequence[str]) -> list[Table]:
+    """With one method, its scenarios stand side by side; with several, each scenario has a table."""
+    if study.search:
+        return [_reach_table(results, methods, study.search.mass)]
+    luminosity_fb = study.luminosity_fb[0]
+
+    def table(name: str, subject: str, columns: dict[str, tuple[str, str]]) -> Table:
+        found = [results.select(method=m, scenario=s) for m, s in columns.values()]
+        rows = [[c, *(limit_cell(column.get(c)) for column in found)] for c in study.coefficients]
+        caption = f"Expected individual 95% CL intervals at {luminosity_fb:g} fb⁻¹, {study.order} order, for {subject}"
+        return Table(name, f"{caption}, with their Monte Carlo errors.", ["coefficient", *columns], rows)
+
+    if len(methods) == 1:
+        return [table("limits", f"the method '{methods[0]}'", {s: (methods[0], s) for s in study.scenarios})]
+    return [
+        table(f"limits-{s}", f"the scenario '{s}'", {m: (m, s) for m in methods}) for s in study.scenarios
+    ]
+
+
+def _forest(outcome: Outcome, methods: Sequence[str]) -> Figure:
+    names = list(outcome.study.coefficients)
+
+    def series(method: str, scenario: str, colour: int) -> Intervals:
+        found = outcome.results.select(method=method, scenario=scenario)
+        return Intervals(
+            names, [found[name].intervals if name in found else () for name in names], method, colour
+        )
+
+    panels = [
+        Panel(
+            [series(m, scenario, n) for n, m in enumerate(methods)],
+            "coefficient value",
+            title=f"scenario {scenario}",
+        )
+        for scenario in outcome.study.scenarios
+    ]
+    return Figure(
+        "limits",
+        "Expected individual 95% CL intervals of every method on the same events.",
+        panels,
+        min(2, len(panels)),
+    )
+
+
+def _cautions(outcome: Outcome) -> list[Block]:
+    notes = {f"{name}: {limit.note}" for name, limit in outcome.results.select().items() if limit.note}
+    notes |= {
+        f"{table.name}: {warning}" for table in outcome.tables for warning in table.normalisation.warnings
+    }
+    return [Paragraph(note) for note in sorted(notes)]
+
+
+def section(outcome: Outcome) -> Section:
+    study = outcome.study
+    methods = [
+        name
+        for name, method in study.methods.items()
+        if not method.coefficients or name == study.headline_method
+    ]
+    lead = Paragraph(
+        f"The headline is the method '{study.headline_method}' in the scenario '{study.headline_scenario}'. "
+        + (
+            ""
+            if study.search
+            else "Coefficients are in the model's units: TeV⁻² for dimension six at Λ = 1 TeV. "
+        )
+        + (
+            "At the quick scale the events are few and no toys are thrown."
+            * (outcome.results.scale == "quick")
+        )
+    )
+    first, *rest = answer_tables(outcome.results, study, methods)
+    figure = sensitivity_figure(outcome) if study.search else _forest(outcome, methods)
+    return Section("Reach" if study.search else "Limits", [lead, first, figure, *rest, *_cautions(outcome)])

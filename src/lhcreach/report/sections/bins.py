@@ -1,0 +1,50 @@
+"""The headline's bins, with what each is expected to hold."""
+
+import numpy as np
+
+from lhcreach.methods.fits import Fit
+from lhcreach.methods.outcome import Outcome
+from lhcreach.methods.templates import expected_counts
+from lhcreach.records.document import Figure, Histogram, Panel, Section, Table
+from lhcreach.report.sections.shared import edges_of, point_text, spread
+
+
+def _signal_point(outcome: Outcome, fit: Fit) -> dict[str, float]:
+    """A search's signal as predicted, or the first coefficient at its upper limit."""
+    name = fit.targets[0]
+    edge = np.nan if outcome.study.search else edges_of(outcome.results.select()[name])[1]
+    return {name: float(f"{edge:.3g}") if np.isfinite(edge) else 1.0}
+
+
+def _blocks(outcome: Outcome, fit: Fit) -> tuple[Table, Panel]:
+    channel, point = fit.binned.channels[0], _signal_point(outcome, fit)
+    background = expected_counts(channel, {})
+    signal, title = expected_counts(channel, point) - background, point_text(fit.point or point)
+    simulated = (p for p in channel.processes if p.simulation_covariance is not None and p.terms[0] == "1")
+    variance = np.sum([p.simulation_covariance[:, 0, 0] for p in simulated], axis=0)  # type: ignore[index]
+    rows = [
+        [f"{number}: {label}", f"{b:.4g}", f"{b**2 / v:.0f}", f"{s:.3g}"]
+        for number, (label, b, v, s) in enumerate(
+            zip(channel.bins, background, variance, signal, strict=True), start=1
+        )
+    ]
+    edges = np.arange(len(background) + 1) + 0.5
+    layers = [
+        Histogram(edges, background, np.sqrt(variance), "SM", 0),
+        Histogram(edges, np.abs(signal), None, "|signal|", 1),
+    ]
+    caption = (
+        f"Bins for {point_text(fit.point) or ', '.join(fit.targets)}. Tuned edges are the folds' median."
+    )
+    table = Table(
+        f"bins-{title}", caption, ["bin", "SM events", "effective simulated", f"signal at {title}"], rows
+    )
+    return table, Panel(layers, "bin", "expected events", title, log_y=True)
+
+
+def section(outcome: Outcome) -> Section:
+    fits = outcome.fits_of()
+    shown = [fit for fit in fits if fit.point in spread([other.point for other in fits])][:6]
+    tables, panels = zip(*(_blocks(outcome, fit) for fit in shown), strict=True)
+    caption = f"Expected events at {outcome.study.luminosity_fb[0]:g} fb⁻¹ in the headline's bins."
+    return Section("Bins", [Figure("bins", caption, panels, min(3, max(2, len(panels)))), *tables])

@@ -1,0 +1,157 @@
+"""The headline's limits in full: kinds, orders and levels, likelihood scans, planes and the Fisher matrix."""
+
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.stats import chi2
+
+from lhcreach.inference import contour, fisher, scan
+from lhcreach.methods.fits import Fit
+from lhcreach.methods.outcome import Outcome
+from lhcreach.records.document import (
+    Block,
+    Contours,
+    Figure,
+    Heatmap,
+    Line,
+    Panel,
+    Paragraph,
+    Points,
+    Rule,
+    Section,
+    Table,
+)
+from lhcreach.records.limits import Contour, Order
+from lhcreach.records.wording import number_text
+from lhcreach.report.sections.shared import MOST_PANELS, edges_of, limit_cell, point_text
+
+ORDERS: tuple[Order, ...] = ("quadratic", "linear")
+
+
+def _limit_tables(outcome: Outcome) -> Iterator[Block]:
+    notes: dict[str, int] = {}
+    for cl in (0.95, 0.68):
+        columns = {
+            f"{kind}, {order}": outcome.results.select(kind=kind, order=order, cl=cl)
+            for order in ORDERS
+            for kind in ("individual", "profiled")
+        }
+        rows = [
+            [
+                name,
+                *(
+                    limit_cell(x) + (f" ({notes.setdefault(x.note, len(notes) + 1)})" if x.note else "")
+                    for x in row
+                ),
+            ]
+            for name in outcome.results.select()
+            for row in [[column[name] for column in columns.values()]]
+        ]
+        caption = (
+            f"The headline's expected {cl:.0%} CL intervals. A profiled one lets all other coefficients vary."
+        )
+        yield Table(f"headline-{cl * 100:.0f}", caption, ["coefficient", *columns], rows)
+    if notes:
+        yield Table(
+            "headline-notes",
+            "Notes on those intervals.",
+            ["", "note"],
+            [[f"({n})", text] for text, n in notes.items()],
+        )
+
+
+def _scan_figure(outcome: Outcome) -> Figure:
+    panels = []
+    for name, limit in list(outcome.results.select().items())[:MOST_PANELS]:
+        if np.isfinite(reach := 1.4 * np.abs(edges_of(limit)).max()):
+            values, yields = np.linspace(-reach, reach, 61), outcome.fit_for(name).yields()
+            lines = [
+                Line(values, scan(yields, name, values, order=order), order, n, bool(n))
+                for n, order in enumerate(ORDERS)
+            ]
+            panels.append(
+                Panel(
+                    [*lines, Rule("y", chi2.ppf(0.95, 1), "95% CL", 2)],
+                    name,
+                    r"$-2\,\Delta\ln L$",
+                    y_range=(0, 10),
+                )
+            )
+    return Figure(
+        "scans", "The headline's likelihood along each coefficient, with the others at zero.", panels, 3
+    )
+
+
+def contours(
+    outcome: Outcome, fits: Sequence[Fit], pair: tuple[str, str], truth: Mapping[str, float]
+) -> list[Contour]:
+    """For data at ``truth``, with all other coefficients at zero."""
+    tasks = [
+        partial(contour, fit.yields(truth), pair, order=outcome.study.order, injected=truth or None)
+        for fit in fits
+    ]
+    return outcome.map("Scanning planes", operator.call, tasks)
+
+
+def contour_layer(found: Contour, label: str, colour: int, dashed: bool = False) -> Contours:
+    """At 95% CL."""
+    return Contours(
+        found.x, found.y, found.statistic, found.thresholds[found.levels.index(0.95)], label, colour, dashed
+    )
+
+
+def _plane_figures(outcome: Outcome) -> Iterator[Figure]:
+    """For the methods with two free coefficients, or else for the headline's first two."""
+    study = outcome.study
+    planes: dict[tuple[str, ...], list[Fit]] = {}
+    fits = [fit for fit in outcome.fits if fit.scenario == study.headline_scenario]
+    for fit in (fit for fit in fits if len(fit.free) == 2):
+        planes.setdefault(fit.free, []).append(fit)
+    if not planes and len(names := list(outcome.results.select())) > 1:
+        planes[names[0], names[1]] = [outcome.fit_for(names[0])]
+    for (first, second), members in planes.items():
+        pair = (first, second)
+        panels, injected = [], {name: study.injection[name] for name in pair if name in study.injection}
+        for truth in ({}, injected) if injected else ({},):
+            found = contours(outcome, members, pair, truth)
+            layers = [
+                contour_layer(c, fit.method, n + 1)
+                for n, (c, fit) in enumerate(zip(found, members, strict=True))
+            ]
+            mark = Points([truth.get(pair[0], 0)], [truth.get(pair[1], 0)], label="true value", colour=0)
+            panels.append(
+                Panel([*layers, mark], *pair, title=f"injected: {point_text(truth)}" if truth else "SM")
+            )
+        caption = f"Expected 95% CL regions in the scenario '{study.headline_scenario}'; other coefficients are zero."
+        yield Figure(f"plane-{'-'.join(pair)}", caption, panels)
+
+
+def _fisher_blocks(outcome: Outcome) -> Iterator[Block]:
+    fit = outcome.fits_of()[0]
+    found = fisher(fit.yields())
+    if len(found.coefficients) > 1:
+        labels = [f"σ = {number_text(value**-0.5 if value else None)}" for value in found.eigenvalues]
+        labels = [f"{number}: {label}" for number, label in enumerate(labels, start=1)]
+        layer = Heatmap(
+            found.coefficients, labels, found.directions, "component", diverging=True, annotate=True
+        )
+        caption = (
+            f"Eigendirections of the Fisher matrix at zero, in the bins used for {fit.targets[0]}, "
+            "with their standard deviations at linear order."
+        )
+        yield Figure("fisher", caption, [Panel([layer])], 1)
+    if found.flat:
+        yield Paragraph(f"At linear order these bins do not resolve: {'; '.join(found.flat)}.")
+
+
+def section(outcome: Outcome) -> Section:
+    scans = _scan_figure(outcome)
+    blocks = [
+        *_limit_tables(outcome),
+        *[scans] * bool(scans.panels),
+        *_plane_figures(outcome),
+        *_fisher_blocks(outcome),
+    ]
+    return Section("The headline method in full", blocks)

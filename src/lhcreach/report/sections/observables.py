@@ -1,0 +1,41 @@
+"""The distribution of each observable, for the SM and for signals."""
+
+import numpy as np
+
+from lhcreach.methods.outcome import Outcome
+from lhcreach.methods.tables import class_weights
+from lhcreach.records.arrays import Floats
+from lhcreach.records.document import Figure, Panel, Section
+from lhcreach.report.sections.shared import axis_label, even_edges, histogram, point_text, spread, values_of
+
+MOST_OBSERVABLES = 30
+MOST_CLASSES = 6
+
+
+def _hypotheses(outcome: Outcome) -> dict[str, Floats]:
+    """Weights of all selected events: three grid points, the first network's classes, or the coefficients' terms."""
+    study, tables = outcome.study, outcome.tables
+    if study.search:
+        points = {"SM": {}, **{point_text(point): point for point in spread(study.search.points())}}
+        return {
+            label: np.concatenate([t.events.weights[:, 0] * (t.point == point) for t in tables])
+            for label, point in points.items()
+        }
+    classes = next((trained.network.classes for trained in outcome.networks.values()), study.default_classes)
+    weights = np.concatenate([class_weights(table.events, classes) for table in tables])
+    return dict(list(zip(classes, weights.T, strict=True))[:MOST_CLASSES])
+
+
+def section(outcome: Outcome) -> Section:
+    hypotheses, panels = _hypotheses(outcome), []
+    for name in list(outcome.study.selection.observables)[:MOST_OBSERVABLES]:
+        values = values_of(outcome.tables, name)
+        layers = [
+            histogram(values, w, even_edges(values), label, n)
+            for n, (label, w) in enumerate(hypotheses.items())
+        ]
+        panels.append(Panel(layers, axis_label(outcome.study, name), "share of events", log_y=True))
+    caption = (
+        "The observables after the selection and before any validity cut, each hypothesis normalised to one."
+    )
+    return Section("Observables", [Figure("observables", caption, panels, 3)] if panels else [])

@@ -1,0 +1,63 @@
+"""Each sample's normalisation, for a referee to audit, and its cut flow."""
+
+import numpy as np
+
+from lhcreach.config.study import Study
+from lhcreach.methods import tables
+from lhcreach.methods.outcome import Outcome
+from lhcreach.records.document import Section, Table
+from lhcreach.report.sections.shared import sample_label, spread
+
+
+def cutflow_table(sample: tables.Table, study: Study) -> Table:
+    luminosity_fb, steps = study.luminosity_fb[0], sample.cutflow.steps
+    fb = np.array([step.weights[0] for step in steps]) * tables.FB_PER_PB
+    rows = [
+        [
+            step.name,
+            f"{step.count:,}",
+            f"{value:.4g} ± {np.sqrt(step.squared_weights) * tables.FB_PER_PB:.2g}",
+            f"{value * luminosity_fb:.4g}",
+        ]
+        for step, value in zip(steps, fb, strict=True)
+    ]
+    header = ["cut", "simulated events", "fb", f"events at {luminosity_fb:g} fb⁻¹"]
+    return Table(f"cutflow-{sample_label(sample)}", f"Cut flow of {sample_label(sample)}.", header, rows)
+
+
+def _normalisation_row(sample: tables.Table) -> list[str]:
+    record = sample.normalisation
+    return [
+        sample_label(sample),
+        f"{record.sum_of_weights:.5g}",
+        record.cross_section_source,
+        f"{record.sum_of_squares:.3g}",
+        f"{record.events:,}",
+        f"{record.effective_events:,.0f}",
+        f"{record.negative_weights:,}",
+        "" if record.matching_efficiency is None else f"{record.matching_efficiency:.3f}",
+    ]
+
+
+def section(outcome: Outcome) -> Section:
+    header = [
+        "sample",
+        "σ = Σw [pb]",
+        "source",
+        "Σw² [pb²]",
+        "events",
+        "effective",
+        "negative",
+        "matching efficiency",
+    ]
+    audit = Table(
+        "normalisation",
+        "The samples before any cut, with all coefficients at zero.",
+        header,
+        list(map(_normalisation_row, outcome.tables)),
+    )
+    points = spread(outcome.study.search.points()) if outcome.study.search else []
+    shown = (table for table in outcome.tables if not table.point or table.point in points)
+    return Section(
+        "Samples and cut flows", [audit, *(cutflow_table(table, outcome.study) for table in shown)]
+    )

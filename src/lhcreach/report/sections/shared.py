@@ -1,0 +1,81 @@
+"""Labels and histograms that several sections, and studies' plug-ins, use."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from lhcreach.analysis import evaluate
+from lhcreach.config.study import Study
+from lhcreach.methods.tables import Table
+from lhcreach.records.arrays import Floats
+from lhcreach.records.document import Histogram
+from lhcreach.records.limits import Limit
+from lhcreach.records.wording import interval_text, percent_text
+
+MOST_PANELS = 12
+
+
+def axis_label(study: Study, expression: str) -> str:
+    known = {
+        **study.selection.observables,
+        **{k: v for n in study.networks.values() for k, v in n.outputs.items()},
+    }
+    if (observable := known.get(expression)) is None:
+        return expression
+    return (observable.label or expression) + (f" [{observable.unit}]" if observable.unit else "")
+
+
+def point_text(point: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} = {value:g}" for name, value in point.items())
+
+
+def sample_label(table: Table) -> str:
+    return f"{table.name} ({point_text(table.point)})" if table.point else table.name
+
+
+def limit_cell(limit: Limit | None) -> str:
+    """The intervals, with their Monte Carlo error."""
+    if limit is None:
+        return ""
+    error = limit.relative_mc_error
+    return interval_text(limit.intervals) + ("" if error is None else f" ±{percent_text(error)}")
+
+
+def edges_of(limit: Limit) -> tuple[float, float]:
+    """The outer edges; NaN where there is none."""
+    low, high = (limit.intervals[0][0], limit.intervals[-1][1]) if limit.intervals else (None, None)
+    return np.nan if low is None else low, np.nan if high is None else high
+
+
+def width_of(limit: Limit) -> float:
+    low, high = edges_of(limit)
+    return high - low
+
+
+def spread(items: Sequence[Mapping[str, float]], count: int = 3) -> list[Mapping[str, float]]:
+    """A few grid points, from the first to the last."""
+    return [items[place] for place in np.unique(np.linspace(0, len(items) - 1, count).round().astype(int))]
+
+
+def values_of(tables: Sequence[Table], expression: str) -> Floats:
+    return np.concatenate([evaluate(expression, table.events) for table in tables])
+
+
+def even_edges(values: Floats, bins: int = 24) -> Floats:
+    """Over all but the outermost values; one bin per value where these are few whole numbers."""
+    finite = values[np.isfinite(values)]
+    low, high = np.quantile(finite, [0.001, 0.995]) if len(finite) else (0.0, 1.0)
+    if high - low <= bins and np.all(finite == np.round(finite)):
+        return np.arange(np.floor(low) - 0.5, high + 1)
+    return np.linspace(low, high if high > low else low + 1, bins + 1)
+
+
+def histogram(
+    values: Floats, weights: Floats, edges: Floats, label: str, colour: int, unit_sum: bool = True
+) -> Histogram:
+    """With the simulation's errors."""
+    known, scale = np.isfinite(values), 1 / (weights.sum() or 1) if unit_sum else 1
+    sums, squares = (
+        np.histogram(values[known], edges, weights=weights[known] ** power)[0] for power in (1, 2)
+    )
+    return Histogram(edges, sums * scale, np.sqrt(np.abs(squares)) * abs(scale), label, colour)

@@ -47,7 +47,7 @@ def _terms(outcome: Outcome) -> tuple[Figure, Table]:
         for n, name in enumerate(names)
         for k in [1 + len(names) + n]
     ]
-    caption = f"Figure 2: σ = σ_SM (1 + p1 C + p2 C²) in the fiducial volume, before M_cut. σ_SM is {totals[0] * FB_PER_PB:.1f} fb."
+    caption = f"Figure 2: σ = σ_SM (1 + p1 C + p2 C²) in the fiducial volume, with σ_SM = {totals[0] * FB_PER_PB:.1f} fb."
     panels = [
         Panel([Bars(names, p, colour=n)], label)
         for n, (p, label) in enumerate(((p1, "$p_1$ [TeV$^2$]"), (p2, "$p_2$ [TeV$^4$]")), start=1)
@@ -95,7 +95,9 @@ def _m_cut_scan(outcome: Outcome) -> Figure:
                 y_range=(-reach, reach),
             )
         )
-    caption = "Figure 4: the rate's 95% CL limits against M_cut. The bound with κ meets the projected upper limit at 2 TeV."
+    caption = (
+        "Figure 4: the rate's limits against M_cut. The bound with κ meets the projected limit at 2 TeV."
+    )
     return Figure("paper-04", caption, panels)
 
 

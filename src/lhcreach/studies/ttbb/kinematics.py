@@ -91,7 +91,7 @@ def _m_cut_after_m4b(outcome: Outcome) -> Table:
         ]
         for m_cut, pair, row in zip(m_cuts, edges, gains, strict=True)
     ]
-    caption = "Section 4.3: limits after the M4b cut against M_cut, with the gain over 2 TeV. The paper finds at most 15% at 4 TeV."
+    caption = "Section 4.3: limits after the M4b cut, with the gain over M_cut = 2 TeV (published: up to 15% at 4 TeV)."
     return Table("m-cut-after-m4b", caption, ["M_cut [GeV]", *EXAMPLES], rows)
 
 

@@ -37,7 +37,7 @@ def _discriminants(outcome: Outcome) -> tuple[Table, Figure]:
                 for label in labels
             ]
             panels += [Panel(shapes, axis_label(outcome.study, name), "share of events")]
-            panels += [Panel([curve], *(f"efficiency of {label}" for label in labels))]
+            panels += [Panel([curve], f"efficiency of {labels[0]}", f"efficiency of {labels[1]}")]
     return (
         Table(
             "paper-table-2",

@@ -45,7 +45,7 @@ def _abundances(outcome: Outcome) -> Figure:
     layers.append(
         Line([cut, cut, None, cut, 1], [0, 1, None, split, split], "SR1 above, SR2 below", 6, dashed=True)
     )
-    panel = Panel(layers, *(axis_label(outcome.study, name) for name in AXES))
+    panel = Panel(layers, axis_label(outcome.study, AXES[0]), axis_label(outcome.study, AXES[1]))
     return Figure("paper-13", "Figure 13: each hypothesis in the plane of the two discriminants.", [panel], 1)
 
 
@@ -65,9 +65,7 @@ def _regions(outcome: Outcome) -> Figure:
             for n, (label, c) in enumerate(zip(fits, found, strict=True))
         ]
         mark = Points([truth.get(PAIR[0], 0)], [truth.get(PAIR[1], 0)], label="true value", colour=0)
-        panels.append(
-            Panel([*layers, mark], *(name + UNIT for name in PAIR), title=point_text(truth) or "SM")
-        )
+        panels.append(Panel([*layers, mark], PAIR[0] + UNIT, PAIR[1] + UNIT, point_text(truth) or "SM"))
     return Figure(
         "paper-14", "Figure 14: 95% CL regions if the SM is seen, and for an injected signal.", panels
     )
@@ -87,7 +85,9 @@ def _projections(outcome: Outcome) -> Figure:
     expected = expected_counts(cells, outcome.study.injection)
     data = np.random.default_rng(outcome.study.seed).poisson(expected)
     merged, channel = np.array(fit.binning.merged), fit.binned.channels[0]
-    estimator = template_estimator(template_shapes(channel, fit.templates), np.bincount(merged, expected))
+    estimator = template_estimator(
+        template_shapes(channel, fit.templates), expected_counts(channel, outcome.study.injection)
+    )
     fitted = estimator @ np.bincount(merged, data)
     parts = (fitted[:, None] * template_shapes(cells, fit.templates)).reshape(-1, 10, 10)
     panels = []
@@ -102,7 +102,9 @@ def _projections(outcome: Outcome) -> Figure:
             Points(edges[:-1] + 0.05, seen, np.sqrt(seen), "pseudo-data", 0),
         ]
         panels.append(Panel(layers, axis_label(outcome.study, name), "events", log_y=True))
-    caption = f"Figure 15: the two-dimensional templates fitted to one pseudo-experiment at {point_text(outcome.study.injection)}."
+    caption = (
+        f"Figure 15: the templates fitted to one pseudo-experiment at {point_text(outcome.study.injection)}."
+    )
     return Figure("paper-15", caption, panels)
 
 

@@ -90,11 +90,13 @@ def _axigluon(outcome: Outcome) -> tuple[Figure, Paragraph]:
         ),
     ]
     panel = Panel(layers, "axigluon mass $M$ [TeV]", "$g_*$", x_range=(0, None), y_range=(0, 14))
-    caption = "Appendix A: the axigluon, matched onto the octet coefficients. The nn-cut excludes the region left of each line."
+    caption = (
+        "Appendix A: the axigluon, matched onto the octets. The nn-cut excludes the region left of each line."
+    )
     text = (
-        f"For strong coupling ctb8 = -4 g*² / M² dominates, and M / g* must exceed {masses[PAPER][-1] / strongest:.2f} TeV "
-        f"under the paper's assumptions. The limit lies above M_cut, and so is valid, for g* above "
-        f"{np.interp(2, masses[PAPER], couplings):.1f}."
+        f"For strong coupling ctb8 = -4 g*² / M² dominates, and M / g* must exceed "
+        f"{masses[PAPER][-1] / strongest:.2f} TeV under the paper's assumptions. The limit lies above M_cut, "
+        f"and so is valid, for g* above {np.interp(2, masses[PAPER], couplings):.1f}."
     )
     return Figure("axigluon", caption, [panel], 1), Paragraph(text)
 

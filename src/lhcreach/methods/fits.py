@@ -174,5 +174,6 @@ def fit_method(
         for name, terms in method.templates.items()
         if gaussian and any(factor in targets for term in terms for factor in factors(term))
     }
+    templates = templates if len(templates) < binning.size else {}
     point = next((table.point for table in tables if table.point), {})
     return Fit(targets, point, binning, yields, templates, method.coefficients)

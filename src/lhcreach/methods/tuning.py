@@ -12,8 +12,6 @@ from lhcreach.records.arrays import Floats
 
 CANDIDATES = 48
 CRITICAL = 3.84
-LEAST_GAIN = 0.002
-"""A further bin must narrow the limit by this share."""
 
 
 @dataclass(frozen=True)
@@ -83,14 +81,13 @@ def best_threshold(values: Floats, goal: Goal) -> float:
 
 
 def best_edges(values: Floats, goal: Goal, bins: int) -> Floats:
-    """Lower edges from minus infinity, added one at a time where each helps most."""
+    """Lower edges from minus infinity, added one at a time where each helps most, while no bin starves."""
     edges, below = _candidates(values, goal)
     chosen = [0, len(edges) + 1]
-    width = _widths(np.diff(below[chosen], axis=0)[None], goal)[0]
     while len(chosen) <= bins and (free := [n for n in range(1, len(edges) + 1) if n not in chosen]):
         trials = np.sort([[*chosen, n] for n in free], axis=1)
         widths = _widths(np.diff(below[trials], axis=1), goal)
-        if not widths.min() < width * (1 - LEAST_GAIN):
+        if np.isinf(widths.min()):
             break
-        chosen, width = trials[widths.argmin()].tolist(), widths.min()
+        chosen = trials[widths.argmin()].tolist()
     return np.append(-np.inf, edges)[chosen[:-1]]

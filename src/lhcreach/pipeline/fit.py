@@ -73,7 +73,8 @@ def coefficient_limits(
     fits: Sequence[Fit], study: Study, scale: Scale, tables: Sequence[Table], executor: Executor
 ) -> list[Limit]:
     tasks = [task for fit in fits for task in _limit_tasks(fit, study, scale, tables)]
-    return [limit for found in executor.map("Setting limits", operator.call, tasks) for limit in found]
+    found = (limit for group in executor.map("Setting limits", operator.call, tasks) for limit in group)
+    return sorted(found, key=lambda limit: study.parameters.index(limit.coefficient))
 
 
 def signal_points(

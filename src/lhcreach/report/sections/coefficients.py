@@ -131,14 +131,12 @@ def _plane_figures(outcome: Outcome) -> Iterator[Figure]:
 def _fisher_blocks(outcome: Outcome) -> Iterator[Block]:
     fit = outcome.fits_of()[0]
     found = fisher(fit.yields())
-    if len(found.coefficients) > 1:
-        labels = [f"σ = {number_text(value**-0.5 if value else None)}" for value in found.eigenvalues]
-        labels = [f"{number}: {label}" for number, label in enumerate(labels, start=1)]
-        layer = Heatmap(
-            found.coefficients, labels, found.directions, "component", diverging=True, annotate=True
-        )
+    if len(found.coefficients) > 1 and (values := [value for value in found.eigenvalues if value]):
+        labels = [f"{n}: σ = {number_text(value**-0.5)}" for n, value in enumerate(values, start=1)]
+        directions = found.directions[: len(values)]
+        layer = Heatmap(found.coefficients, labels, directions, "component", diverging=True, annotate=True)
         caption = (
-            f"Eigendirections of the Fisher matrix at zero, in the bins used for {fit.targets[0]}, "
+            f"Resolved eigendirections of the Fisher matrix at zero, in the bins used for {fit.targets[0]}, "
             "with their standard deviations at linear order."
         )
         yield Figure("fisher", caption, [Panel([layer])], 1)

@@ -70,12 +70,8 @@ def even_edges(values: Floats, bins: int = 24) -> Floats:
     return np.linspace(low, high if high > low else low + 1, bins + 1)
 
 
-def histogram(
-    values: Floats, weights: Floats, edges: Floats, label: str, colour: int, unit_sum: bool = True
-) -> Histogram:
-    """With the simulation's errors."""
-    known, scale = np.isfinite(values), 1 / (weights.sum() or 1) if unit_sum else 1
-    sums, squares = (
-        np.histogram(values[known], edges, weights=weights[known] ** power)[0] for power in (1, 2)
-    )
-    return Histogram(edges, sums * scale, np.sqrt(np.abs(squares)) * abs(scale), label, colour)
+def histogram(values: Floats, weights: Floats, edges: Floats, label: str, colour: int) -> Histogram:
+    """As shares of all events, with the simulation's errors."""
+    bins, scale = np.digitize(values, edges), 1 / (weights.sum() or 1)
+    sums, squares = (np.bincount(bins, weights**power, len(edges) + 1)[1:-1] for power in (1, 2))
+    return Histogram(edges, sums * scale, np.sqrt(squares) * abs(scale), label, colour)

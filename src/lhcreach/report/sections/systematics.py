@@ -22,7 +22,7 @@ from lhcreach.records.wording import number_text
 from lhcreach.records.yields import Yields
 from lhcreach.report.sections.shared import point_text, spread, width_of
 
-SYSTEMATIC_FACTORS = (0, 0.25, 0.5, 1, 1.5, 2, 3)
+SYSTEMATIC_FACTORS = (0, 0.25, 0.5, 1, 1.5, 2)
 LUMINOSITY_FACTORS = (0.1, 0.3, 1, 3, 10, 30)
 MOST_SHOWN = 4
 

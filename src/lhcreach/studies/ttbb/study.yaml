@@ -133,4 +133,5 @@ scenarios:
     simulation_statistics: false
     validity: *validity
 
-report: report.py:sections
+# The figures of the paper. They need the methods and the scenario "paper" above; remove this line if you change those.
+report: lhcreach.studies.ttbb.report:sections

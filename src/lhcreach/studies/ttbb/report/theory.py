@@ -8,8 +8,8 @@ from lhcreach.records.document import Band, Figure, Layer, Line, Panel, Paragrap
 from lhcreach.records.wording import interval_text
 from lhcreach.report.sections.coefficients import contour_layer, contours
 from lhcreach.report.sections.shared import limit_cell
-from lhcreach.studies.ttbb.published import PUBLISHED
-from lhcreach.studies.ttbb.views import PAPER, UNIT, interval
+from lhcreach.studies.ttbb.report.published import PUBLISHED
+from lhcreach.studies.ttbb.report.views import PAPER, UNIT, interval
 
 FOUR_TOP = {
     "cQQ1": ((-3.9, 3.5), (-2.9, 2.6), (-2.8, 2.5)),
@@ -39,7 +39,7 @@ def _four_top(outcome: Outcome) -> tuple[Table, Figure, Paragraph]:
         [
             name,
             *(interval_text([edges]) for edges in (*limits, published[name][-2:])),
-            limit_cell(published[name].ours(outcome.results)),
+            limit_cell(outcome.results.select(method="nn-cut", scenario=PAPER)[name]),
         ]
         for name, limits in FOUR_TOP.items()
     ]
@@ -53,7 +53,7 @@ def _four_top(outcome: Outcome) -> tuple[Table, Figure, Paragraph]:
     return (
         Table(
             "paper-table-1",
-            "Table 1: projected individual 95% CL intervals at 300 fb⁻¹, in TeV⁻².",
+            "Table 1: projected individual 95% CL intervals in TeV⁻²; the published ones are for 300 fb⁻¹.",
             header,
             rows,
         ),

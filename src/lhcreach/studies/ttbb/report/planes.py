@@ -13,7 +13,7 @@ from lhcreach.records.document import Boxes, Figure, Histogram, Layer, Line, Pan
 from lhcreach.records.yields import Channel
 from lhcreach.report.sections.coefficients import contour_layer, contours
 from lhcreach.report.sections.shared import axis_label, point_text, values_of
-from lhcreach.studies.ttbb.views import PAPER, UNIT, paper_scenario
+from lhcreach.studies.ttbb.report.views import PAPER, UNIT, paper_scenario
 
 PAIR = ("cQb1", "ctb1")
 AXES = ("eft", "handedness")

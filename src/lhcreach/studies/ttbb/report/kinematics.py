@@ -9,7 +9,7 @@ from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Figure, Heatmap, Panel, Rule, Section, Table
 from lhcreach.records.wording import interval_text
 from lhcreach.report.sections.shared import axis_label, histogram, values_of
-from lhcreach.studies.ttbb.views import EXAMPLES, interval, paper_scenario, rate_figure, threshold_scan
+from lhcreach.studies.ttbb.report.views import EXAMPLES, interval, paper_scenario, rate_figure, threshold_scan
 
 EVENTS_PER_CLASS = 28_000
 PUBLISHED_F = {

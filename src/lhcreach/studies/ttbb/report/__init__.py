@@ -2,7 +2,7 @@
 
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Section
-from lhcreach.studies.ttbb import inclusive, kinematics, network, planes, published, theory
+from lhcreach.studies.ttbb.report import inclusive, kinematics, network, planes, published, theory
 
 
 def sections(outcome: Outcome) -> list[Section]:

@@ -28,6 +28,10 @@ def paper_scenario(outcome: Outcome, m_cut_gev: float | None = None) -> Scenario
     )
 
 
+def projection(outcome: Outcome) -> str:
+    return f"expected at {outcome.study.luminosity_fb[0]:g} fb$^{{-1}}$"
+
+
 def interval(yields: Yields, name: str, observed: bool = False) -> tuple[float, float]:
     """The outer edges of the individual 95% interval."""
     return edges_of(
@@ -58,7 +62,7 @@ def rate_figure(
     tops, bottoms = [], []
     for coefficient in EXAMPLES:
         projected = outcome.fit_for(coefficient, method, PAPER).yields()
-        curves = {"300 fb$^{-1}$, expected": (projected, False)} | (
+        curves = {projection(outcome): (projected, False)} | (
             {"CMS, 2.3 fb$^{-1}$": (measured, True)} if measured else {}
         )
         reach = 1.35 * max(
@@ -112,9 +116,7 @@ def threshold_scan(
     tops = [
         Panel(
             [
-                *edge_lines(
-                    x, [interval(fit.yields(), c) for fit in fits.values()], "95% CL, 300 fb$^{-1}$", 1
-                ),
+                *edge_lines(x, [interval(fit.yields(), c) for fit in fits.values()], projection(outcome), 1),
                 mark,
             ],
             "",

@@ -8,7 +8,7 @@ from lhcreach.records.limits import Limit
 from lhcreach.records.results import Results
 from lhcreach.records.wording import interval_text
 from lhcreach.report.sections.shared import limit_cell, width_of
-from lhcreach.studies.ttbb.views import PAPER, UNIT
+from lhcreach.studies.ttbb.report.views import PAPER, UNIT
 
 CMS_FB = 2.3
 
@@ -21,10 +21,10 @@ class Published(NamedTuple):
     low: float
     high: float
 
-    def ours(self, results: Results, method: str | None = None) -> Limit:
+    def ours(self, results: Results) -> Limit:
         data = "observed" if self.luminosity_fb == CMS_FB else "expected"
         found = results.select(
-            method=method or self.method, scenario=PAPER, luminosity_fb=self.luminosity_fb, data=data
+            method=self.method, scenario=PAPER, luminosity_fb=self.luminosity_fb, data=data
         )
         return found[self.coefficient]
 

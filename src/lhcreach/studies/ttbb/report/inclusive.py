@@ -9,13 +9,14 @@ from lhcreach.methods.tables import FB_PER_PB, term_weights
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Band, Bars, Figure, Layer, Panel, Section, Table
 from lhcreach.records.yields import Yields
-from lhcreach.studies.ttbb.views import (
+from lhcreach.studies.ttbb.report.views import (
     EXAMPLES,
     PAPER,
     UNIT,
     edge_lines,
     interval,
     paper_scenario,
+    projection,
     rate_figure,
 )
 
@@ -47,7 +48,7 @@ def _terms(outcome: Outcome) -> tuple[Figure, Table]:
         for n, name in enumerate(names)
         for k in [1 + len(names) + n]
     ]
-    caption = f"Figure 2: σ = σ_SM (1 + p1 C + p2 C²) in the fiducial volume, with σ_SM = {totals[0] * FB_PER_PB:.1f} fb."
+    caption = f"Figure 2: the fiducial cross section is {totals[0] * FB_PER_PB:.1f} fb × (1 + p1 C + p2 C²)."
     panels = [
         Panel([Bars(names, p, colour=n)], label)
         for n, (p, label) in enumerate(((p1, "$p_1$ [TeV$^2$]"), (p2, "$p_2$ [TeV$^4$]")), start=1)
@@ -80,10 +81,10 @@ def _m_cut_scan(outcome: Outcome) -> Figure:
         seen, expected = [interval(y, name, True) for y in measured], [interval(y, name) for y in projected]
         kappa_squared = expected[M_CUTS_GEV.index(2000)][1] * 2**2 / STRONGEST_COUPLING**2
         layers = [
-            *_perturbativity(smooth, kappa_squared, r"$|C| M_\mathrm{cut}^2 > (4\pi\kappa)^2$", 2),
-            *_perturbativity(smooth, 1, r"$|C| M_\mathrm{cut}^2 > (4\pi)^2$", 6),
+            *_perturbativity(smooth, kappa_squared, r"$|C| M_\mathrm{cut}^2 > (4\pi\kappa)^2$", 3),
+            *_perturbativity(smooth, 1, r"$|C| M_\mathrm{cut}^2 > (4\pi)^2$", 2),
             *edge_lines(M_CUTS_GEV, seen, "CMS, 2.3 fb$^{-1}$", 0),
-            *edge_lines(M_CUTS_GEV, expected, "300 fb$^{-1}$", 1, dashed=True),
+            *edge_lines(M_CUTS_GEV, expected, projection(outcome), 1, dashed=True),
         ]
         reach = 2.2 * np.abs(seen[M_CUTS_GEV.index(2000)]).max()
         panels.append(

@@ -9,7 +9,7 @@ from lhcreach.methods.templates import template_shapes
 from lhcreach.records.document import Figure, Histogram, Panel, Paragraph, Section, Table
 from lhcreach.report.sections.learning import roc_line
 from lhcreach.report.sections.shared import axis_label, histogram, values_of
-from lhcreach.studies.ttbb.views import PAPER, paper_scenario, rate_figure, threshold_scan
+from lhcreach.studies.ttbb.report.views import PAPER, paper_scenario, rate_figure, threshold_scan
 
 DISCRIMINANTS = {
     "left": ("tL", "SM"),
@@ -58,7 +58,7 @@ def _templates(outcome: Outcome) -> Figure:
         edges = np.arange(shapes.shape[1] + 1) + 0.5
         layers = [
             Histogram(edges, shape, None, label, n)
-            for n, (label, shape) in enumerate(zip(("SM", "operators"), shapes, strict=True))
+            for n, (label, shape) in enumerate(zip(("SM", "operators"), shapes, strict=False))
         ]
         label = axis_label(outcome.study, fit.binning.histograms[0].expression)
         panels.append(

@@ -1,0 +1,117 @@
+"""The shower and the detector, on the real programs."""
+
+import awkward as ak
+import numpy as np
+import pytest
+
+from lhcreach import ToolError, UserError, load_events
+from lhcreach.events import read_sample
+from tests.studies import opened
+
+pytestmark = pytest.mark.toolchain
+FAST = {"settings": {"PartonLevel:MPI": False}}
+SEARCH = {"search": {"scan": {"mass": [500]}}}
+Z_PRIME = {
+    "signal": True,
+    "events": 30,
+    "level": "particle",
+    "pythia": {
+        "settings": FAST["settings"]
+        | {
+            "NewGaugeBoson:ffbar2gmZZprime": True,
+            "Zprime:gmZmode": 3,
+            "32:m0": "{mass}",
+            "32:onMode": False,
+            "32:onIfAny": 13,
+        }
+    },
+}
+PLAIN = {"events": 150, "shower": FAST, "madgraph": {"process": "u d~ > e+ ve"}}
+MATCHING = {"matching": {"max_jets": 1, "xqcut_gev": 15, "qcut_gev": 25}}
+MATCHED = PLAIN | MATCHING | {"madgraph": {"process": ["u d~ > e+ ve", "u d~ > e+ ve g"]}}
+
+
+def background(folder, sample, scale="quick"):
+    with opened(folder, scale, **SEARCH, samples={"w": sample, "signal": Z_PRIME}) as run:
+        return run.simulate()[0].pieces, run.select()[0]
+
+
+@pytest.mark.parametrize("sample", [PLAIN, MATCHED], ids=["plain", "matched"])
+def test_one_run_has_one_cross_section_in_its_lhe_hepmc_and_root_files(tmp_path, sample):
+    (piece,), table = background(tmp_path, sample | {"keep_files": True})
+    files, record = piece.path.parent, table.normalisation
+    for name in ("events.hepmc.gz", "events.root"):
+        events, found = read_sample(files / name)
+        assert len(events) == record.events
+        assert found.cross_section_pb == pytest.approx(record.cross_section_pb, rel=0.02)
+    before_veto = read_sample(files / "events.lhe.gz")[1]
+    efficiency = record.matching_efficiency or 1
+    assert before_veto.cross_section_pb * efficiency == pytest.approx(record.cross_section_pb, rel=1e-5)
+    assert before_veto.before_matching == ("matching" in sample) == (0.3 < efficiency < 0.98)
+
+    again = {key: sample[key] for key in ("shower", "matching") if key in sample}
+    for name, further, tolerance in (
+        ("events.lhe.gz", again, 0.2 if "matching" in sample else 1e-4),
+        ("events.hepmc.gz", {}, 0.02),
+    ):
+        _, entered = background(tmp_path, {"files": str(files / name), "level": "detector", **further})
+        assert entered.events.level == "detector"
+        assert entered.normalisation.cross_section_pb == pytest.approx(record.cross_section_pb, rel=tolerance)
+
+
+def test_each_showered_event_keeps_its_own_partons_across_the_veto(tmp_path):
+    events = background(tmp_path, MATCHED)[1].events
+    found = events.objects[ak.num(events.objects.electrons) == 1]
+    positron = found.partons[found.partons.pdg == -11][:, 0]
+    eta = np.arcsinh(positron.pz / np.hypot(positron.px, positron.py))
+    assert len(found) > 20
+    assert np.corrcoef(eta, found.electrons[:, 0].eta)[0, 1] > 0.95
+    assert len(np.unique(events.ids)) == len(events)
+
+
+def test_a_larger_scale_reuses_the_smaller_ones_chunks(tmp_path):
+    sample = PLAIN | {"level": "parton", "chunk_events": 100, "events": {"quick": 100, "standard": 300}}
+    (quick, small), (standard, large) = (
+        background(tmp_path, sample, scale) for scale in ("quick", "standard")
+    )
+    assert [piece.path for piece in standard][:1] == [piece.path for piece in quick] and len(standard) == 3
+    assert large.normalisation.cross_section_pb == pytest.approx(
+        small.normalisation.cross_section_pb, rel=0.15
+    )
+    first, second = (load_events(piece.path).objects.electrons[:, 0].pt for piece in standard[:2])
+    assert not set(first.tolist()) & set(second.tolist())
+
+
+def test_pythia_alone_gives_its_resonance_at_particle_level(tmp_path):
+    with opened(tmp_path, **SEARCH, samples={"w": PLAIN | {"level": "parton"}, "signal": Z_PRIME},
+                selection={"observables": {"m": "(muons[0] + muons[1]).mass"}}) as run:  # fmt: skip
+        signal = run.select()[1]
+    assert np.nanmedian(signal.events.objects.m) == pytest.approx(500, rel=0.05)
+    assert 0.5 < signal.normalisation.cross_section_pb < 2
+
+
+def test_overlapping_multiplicities_need_matching(tmp_path):
+    with pytest.raises(UserError, match="Add 'matching'"):
+        background(tmp_path, {key: value for key, value in MATCHED.items() if key != "matching"})
+
+
+@pytest.mark.parametrize(
+    ("change", "telling"),
+    [
+        ({"shower": {"settings": {"PartonLevel:MPII": False}}}, "PartonLevel:MPII"),
+        ({"detector": {"settings": {"FastJetFinder.InputArray": "Nothing/here"}}}, "Nothing/here"),
+        (
+            {"madgraph": {"process": "u d~ > e+ ve", "settings": {"global_flag": "-fno-such-flag"}}},
+            "fno-such-flag",
+        ),
+    ],
+    ids=["pythia", "delphes", "madgraph"],
+)
+def test_a_failing_program_stops_the_run_with_its_telling_lines_and_its_log(tmp_path, cache, change, telling):
+    finished = set(cache.root.glob("*/*/events.*"))
+    with pytest.raises(ToolError) as failure:
+        background(tmp_path, PLAIN | change)
+    first, *quoted, last = str(failure.value).splitlines()
+    assert "failed" in first and any(telling in line for line in quoted)
+    assert telling in (cache.root / "logs" / last.rpartition("/")[2]).read_text()
+    assert finished <= set(cache.root.glob("*/*/events.*")) and not list(cache.root.glob("*/*.partial"))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from lhcreach.cache import Cache, digest, file_digest
 from lhcreach.errors import UserError
@@ -136,4 +137,5 @@ def read_files(request: FileRequest, cache: Cache) -> tuple[list[FromFile], Norm
     for number, (count, text) in enumerate(stored["pieces"]):
         path = None if text is None else request.paths[int(text)] if text.isdigit() else entry / text
         sources.append(FromFile(f"{request.key}-{number}", entry / f"{number}.parquet", path, count))
-    return sources, replace(Normalisation(**stored["record"]), files=tuple(map(str, request.paths)))
+    record = TypeAdapter(Normalisation).validate_python(stored["record"])
+    return sources, replace(record, files=tuple(path.name for path in request.paths))

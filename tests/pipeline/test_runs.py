@@ -1,0 +1,167 @@
+"""Whole studies on event files, which need no toolchain."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import lhcreach
+from lhcreach.inference import limits
+from lhcreach.records.yields_file import read_yields
+from tests.studies import PT, falling_spectrum, opened, peak, write_study
+
+HOSTILE = "../<script>a b$%"
+PLUGINS = """
+import awkward as ak
+import torch
+
+import lhcreach
+from lhcreach.records.document import Paragraph, Section
+
+
+def graph(objects):
+    return lhcreach.Graphs(objects.jets[["pt", "eta"]])
+
+
+class Summed(torch.nn.Linear):
+    def forward(self, nodes, adjacency, real):
+        return super().forward((nodes * real[..., None]).sum(dim=1))
+
+
+def sections(outcome):
+    return [Section("Mine", [Paragraph(f"{len(outcome.tables[0].events)} of my events")])]
+"""
+
+
+def command(*words, folder):
+    return subprocess.run(
+        [sys.executable, "-m", "lhcreach", *words], cwd=folder, capture_output=True, text=True, check=False
+    )
+
+
+@pytest.fixture(scope="module")
+def eft(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("my study")
+    (folder / "mine.py").write_text(PLUGINS)
+    network = {
+        "graph": "mine.py:graph",
+        "module": "mine.py:Summed",
+        "training": {"epochs": 8, "learning_rate": 0.05},
+    }
+    write_study(
+        folder,
+        coefficients=["a", "b"],
+        luminosity_fb=[100, 400],
+        samples={HOSTILE: {"files": falling_spectrum(folder / "toy.parquet")}},
+        selection=PT,
+        networks={"nn": network},
+        methods={"rate": {}, "nn": {"histogram": {"on": "1 - nn_SM", "bins": 4}}},
+        report="mine.py:sections",
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LHCREACH_TOOLCHAIN", str(folder / "no toolchain"))
+        finished = command("run", "study.yaml", "--out", "out", "--workers", "2", folder=folder)
+        assert finished.returncode == 0, finished.stderr
+        yield folder, finished.stdout
+
+
+def test_a_run_writes_every_kind_of_limit_and_needs_no_toolchain(eft):
+    folder, printed = eft
+    results = json.loads((folder / "out" / "results.json").read_text())
+    assert (results["format"], results["scale"]) == (1, "quick")
+    assert len(results["limits"]) == 2**6
+    assert "95% CL" in printed and not (folder / "no toolchain").exists()
+    stored = lhcreach.read_results(folder / "out" / "results.json")
+    assert stored.select()["b"].intervals[-1][1] < 0.5 * stored.select(method="rate")["b"].intervals[-1][1]
+
+
+def test_the_yields_file_gives_the_runs_limits(eft):
+    out = eft[0] / "out"
+    again = limits(read_yields(out / "yields" / "nn_default.json"), kinds=["profiled"], orders=["quadratic"])
+    stored = lhcreach.read_results(out / "results.json").select(kind="profiled")
+    for limit in again:
+        assert np.allclose(limit.intervals, stored[limit.coefficient].intervals, rtol=1e-4)
+
+
+def test_the_report_is_self_contained_and_names_stay_text(eft):
+    folder = eft[0]
+    page = (folder / "out" / "report.html").read_text()
+    assert "6000 of my events" in page and "&lt;script&gt;" in page
+    assert "<script" not in page and 'src="http' not in page
+    assert {path.name for path in folder.iterdir()} == {"study.yaml", "mine.py", "toy.parquet", "out"}
+    assert (folder / "out" / "figures" / "limits.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_saved_network_scores_files_as_the_run_did(eft):
+    folder = eft[0]
+    (selected,) = map(lhcreach.load_events, (folder / "out" / "events").iterdir())
+    scored = lhcreach.score(folder / "out" / "networks" / "nn", folder / "toy.parquet")
+    assert np.array_equal(scored.ids, selected.ids)
+    assert np.allclose(scored.objects.nn_b, selected.objects.nn_b, atol=1e-6)
+
+
+def test_one_worker_and_an_empty_cache_give_the_same_results(eft, tmp_path, monkeypatch):
+    monkeypatch.setenv("LHCREACH_CACHE", str(tmp_path / "cache"))
+    results = lhcreach.run(eft[0] / "study.yaml", out=tmp_path / "out", workers=1, progress=False)
+    assert results == lhcreach.read_results(eft[0] / "out" / "results.json")
+
+
+def test_a_second_run_replaces_its_own_files_and_no_others(eft, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures" / "mine.pdf").write_text("mine")
+    for _ in range(2):
+        lhcreach.run(eft[0] / "study.yaml", out=tmp_path, progress=False)
+    assert (tmp_path / "figures" / "mine.pdf").read_text() == "mine"
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "results.json").write_text("mine")
+    with pytest.raises(lhcreach.UserError, match="was not written by lhcreach"):
+        lhcreach.run(eft[0] / "study.yaml", out=tmp_path / "other", progress=False)
+
+
+def test_a_search_finds_its_reach_between_grid_points_and_never_beyond_them(tmp_path):
+    for mass in (600, 900, 1200):
+        peak(tmp_path / f"peak_{mass}.parquet", mass, pb=1)
+    samples = {
+        "peak": {"signal": True, "files": "peak_{mass}.parquet", "cross_section_pb": [3e-2, 1e-3, 2e-5]},
+        "continuum": {"files": falling_spectrum(tmp_path / "toy.parquet")},
+    }
+    study = {
+        "search": {"scan": {"mass": [600, 900, 1200]}},
+        "luminosity_fb": [100, 1e-3],
+        "networks": {"nn": {"hidden": [8]}},
+    }
+    with opened(
+        tmp_path, **study, samples=samples, selection=PT, methods={"cut": {"cut": {"on": "pt"}}}
+    ) as run:
+        results = run.finish(tmp_path / "out")
+    reach, hopeless = results.reach
+    assert 600 < reach.discovery_gev < 900 < reach.exclusion_gev < 1200
+    assert (hopeless.discovery_gev, hopeless.exclusion_gev) == (None, None) and "not reached" in hopeless.note
+    assert [point.cross_section_pb for point in results.signal_points[::2]] == pytest.approx(
+        [3e-2, 1e-3, 2e-5]
+    )
+    assert len(list((tmp_path / "out" / "exports").glob("*/workspace.json"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("selection.cuts=['jets[0].ptt > 5']", "Did you mean 'jets[0].pt'?"),
+        ("methods.nn.histogram.on=nn_sm", "methods.nn: 'nn_sm'"),
+        ("scenarios={default: {normalization: 0.1}}", "Did you mean 'normalisation'?"),
+        ("headline=NN", "Did you mean 'nn'?"),
+        ("coefficients=[a, c]", "no coefficient 'c'"),
+    ],
+)
+def test_a_mistake_is_named_with_a_suggestion(eft, change, message):
+    with pytest.raises(lhcreach.UserError) as mistake:
+        lhcreach.run(eft[0] / "study.yaml", out=eft[0] / "out", overrides=[change], workers=1, progress=False)
+    assert message in str(mistake.value)
+
+
+def test_a_mistake_exits_2_without_a_traceback(tmp_path):
+    finished = command("run", "ttbbb", folder=tmp_path)
+    assert finished.returncode == 2
+    assert finished.stderr.strip().endswith("Did you mean 'ttbb'?") and "Traceback" not in finished.stderr

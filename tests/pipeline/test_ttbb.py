@@ -1,0 +1,32 @@
+"""The built-in study on the real chain, with few events."""
+
+import numpy as np
+import pytest
+from scipy.stats import f_oneway
+
+import lhcreach
+from lhcreach.studies.ttbb.report.kinematics import anova_f
+from lhcreach.studies.ttbb.report.published import PUBLISHED
+
+
+def test_the_weighted_f_value_is_scipys_for_unweighted_classes():
+    groups = np.random.default_rng(0).normal([[0], [0.3], [0.5]], 1, (3, 5000))
+    weights = np.repeat(np.eye(3), 5000, axis=0)
+    assert anova_f(groups.ravel(), weights, 5000) == pytest.approx(f_oneway(*groups).statistic, rel=1e-3)
+
+
+@pytest.mark.toolchain
+def test_a_tiny_run_finds_the_papers_rate_limits_and_draws_all_its_figures(tmp_path, cache):
+    overrides = {"samples.ttbb.events": 1600, "networks.nn.training.epochs": 30}
+    results = lhcreach.run("ttbb", out=tmp_path, overrides=overrides, progress=False)
+    for item in (item for item in PUBLISHED if item.method == "rate"):
+        ((low, high),) = item.ours(results).intervals
+        assert (high - low) / (item.high - item.low) == pytest.approx(1, abs=0.25)
+    assert results.select()["cQb1"].intervals[-1][1] < results.select(method="rate")["cQb1"].intervals[-1][1]
+    assert len(list((tmp_path / "figures").glob("paper-*.pdf"))) == 14
+    stores = [
+        path
+        for path in cache.root.glob("events/*/events.parquet")
+        if len(lhcreach.load_events(path).terms) == 66
+    ]
+    assert stores and all(path.stat().st_size < 2000 * len(lhcreach.load_events(path)) for path in stores)

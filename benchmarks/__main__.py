@@ -1,0 +1,63 @@
+"""``python -m benchmarks [--json] [NAME...]``: each of our stages beside its peer."""
+
+import argparse
+import json
+import sys
+from collections.abc import Collection, Sequence
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from importlib import import_module
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from benchmarks.measure import Comparison
+
+MODULES = {
+    "chain": ("chain-ttbb",),
+    "weights": ("weights",),
+    "observables": ("observables",),
+    "statistics": ("cls-limit", "toys"),
+}
+"""Each module's ``run()`` gives at least these rows. One whose rows an earlier module gave is skipped."""
+NAMES = tuple(name for names in MODULES.values() for name in names)
+
+
+def collect(wanted: Collection[str]) -> list[Comparison]:
+    rows: dict[str, Comparison] = {}
+    for module, names in MODULES.items():
+        if missing := [name for name in names if name in wanted and name not in rows]:
+            print(f"Measuring {', '.join(missing)}", file=sys.stderr)
+            with redirect_stdout(sys.stderr):
+                rows |= {row.name: row for row in import_module(f"benchmarks.{module}").run()}
+    return [rows[name] for name in NAMES if name in wanted]
+
+
+def _rounded(number: float) -> str:
+    return f"{float(f'{number:.3g}'):,.10g}"
+
+
+def table(rows: Sequence[Comparison]) -> Table:
+    numbers = (Column(title, justify="right") for title in ("lhcreach", "peer", "ratio"))
+    shown = Table("name", "unit", *numbers, "the peer", box=None)
+    for row in rows:
+        shown.add_row(row.name, row.unit, *map(_rounded, (row.ours, row.peer, row.ratio)), row.peer_name)
+    return shown
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description="Above a ratio of 1, we are faster.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}; by default all")
+    parser.add_argument("--json", action="store_true", help="print only a JSON list")
+    options = parser.parse_args(arguments)
+    if unknown := [name for name in options.names if name not in NAMES]:
+        parser.error(f"'{unknown[0]}' is not a benchmark. Choose from {', '.join(NAMES)}.")
+    rows = collect(options.names or NAMES)
+    if options.json:
+        print(json.dumps([{**asdict(row), "ratio": row.ratio} for row in rows], indent=2))
+    else:
+        Console().print(table(rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -82,12 +82,26 @@ def test_a_larger_scale_reuses_the_smaller_ones_chunks(tmp_path):
     assert not set(first.tolist()) & set(second.tolist())
 
 
-def test_pythia_alone_gives_its_resonance_at_particle_level(tmp_path):
-    with opened(tmp_path, **SEARCH, samples={"w": PLAIN | {"level": "parton"}, "signal": Z_PRIME},
-                selection={"observables": {"m": "(muons[0] + muons[1]).mass"}}) as run:  # fmt: skip
-        signal = run.select()[1]
+def test_pythia_alone_gives_its_resonance_and_madgraphs_cross_section(tmp_path):
+    settings = {"WeakSingleBoson:ffbar2gmZ": True, "23:onMode": False, "23:onIfAny": 13, **FAST["settings"]}
+    slices = {"between": ["PhaseSpace:mHatMin", "PhaseSpace:mHatMax"], "edges_gev": [200, 300]}
+    uncut = {"mmll": 200, "ptl": 0, "etal": -1, "drll": 0}
+    samples = {
+        "signal": Z_PRIME,
+        "pythia": {"events": 200, "level": "particle", "pythia": {"settings": settings, "slices": slices}},
+        "madgraph": {
+            "level": "parton",
+            "madgraph": {"process": "p p > mu+ mu-", "settings": uncut},
+            "events": 1000,
+        },
+    }
+    selection = {"observables": {"m": "(muons[0] + muons[1]).mass"}}
+    with opened(tmp_path, **SEARCH, samples=samples, selection=selection) as run:
+        signal, pythia, madgraph = run.select()
     assert np.nanmedian(signal.events.objects.m) == pytest.approx(500, rel=0.05)
-    assert 0.5 < signal.normalisation.cross_section_pb < 2
+    assert pythia.normalisation.cross_section_pb == pytest.approx(
+        madgraph.normalisation.cross_section_pb, rel=0.15
+    )
 
 
 def test_overlapping_multiplicities_need_matching(tmp_path):

@@ -29,7 +29,7 @@ def parton_sample(events=4000, **madgraph):
 
 def total(table, where=True):
     """Each term's sum and its error."""
-    weights = table.events.weights * np.reshape(where, (-1, 1))
+    weights = table.events.weights * np.asarray(where).reshape(-1, 1)
     return weights.sum(axis=0), np.sqrt((weights**2).sum(axis=0))
 
 

@@ -39,7 +39,8 @@ def _rows(section: Schema) -> Iterator[str]:
         default = schema.get("default")
         shown = f"`{json.dumps(default)}`" if isinstance(default, str | int | float) and default != "" else ""
         meaning = " ".join(schema.get("description", "").split())
-        yield f"| `{key}` | {_kind(schema)} | {'required' if key in section.get('required', ()) else shown} | {meaning} |"
+        shown = "required" if key in section.get("required", ()) else shown
+        yield f"| `{key}` | {_kind(schema)} | {shown} | {meaning} |"
 
 
 def reference() -> str:

@@ -143,10 +143,15 @@ class Sample(Section):
     """For LHE files without reweight points: their process, whose matrix elements give the polynomial weights."""
     weights_from: Texts[str] = ()
     """For files that have lost their weights' meaning: the LHE files whose banner defines the reweight points."""
+    nominal_weight: str | None = None
+    """For HepMC and Delphes files that leave it in doubt: the nominal weight's name. Delphes counts from "0"."""
+    jet_radius: PositiveFloat = 0.4
+    """For HepMC files that stay at particle level: the anti-kT radius."""
     level: Literal["parton", "particle", "detector"] | None = None
     """How far to simulate: by default `detector` for a generated sample, and no further for files."""
     events: Annotated[EventCounts, shorthand(EventCounts, "quick", int)] = EventCounts(quick=10_000)
-    """About how many events to generate: a number for `quick`, or one for each scale."""
+    """About how many events to generate: a number for `quick`, or one for each scale.
+    Files are read whole; where this is stated, they must hold at least the `quick` number."""
     chunk_events: int = Field(default=5000, gt=0, le=50_000)
     """Events per task and per cache entry."""
     matching: Matching | None = None

@@ -65,7 +65,7 @@ class Events:
 
     def scaled(self, factor: float | Floats) -> Self:
         """The same events with every term multiplied by one factor, or by one per event."""
-        return replace(self, weights=self.weights * np.reshape(factor, (-1, 1)))
+        return replace(self, weights=self.weights * np.asarray(factor).reshape(-1, 1))
 
 
 def concatenate(parts: Sequence[Events]) -> Events:

@@ -10,7 +10,7 @@ from lhcreach.events.table import Events
 from lhcreach.records.arrays import Floats
 from lhcreach.records.cutflow import Cutflow
 from lhcreach.records.normalisation import Normalisation
-from lhcreach.records.terms import factors
+from lhcreach.records.terms import chooser
 
 SLICE = "generator_slice"
 FB_PER_PB = 1000.0
@@ -46,10 +46,7 @@ def region_field(name: str) -> str:
 
 def term_weights(events: Events, terms: Sequence[str]) -> Floats:
     """(events, terms), in the order asked for; a term that the events lack is zero."""
-    own = [sorted(factors(term)) for term in events.terms]
-    return np.asarray(
-        events.weights @ np.array([[sorted(factors(t)) == mine for t in terms] for mine in own], float)
-    )
+    return events.weights @ chooser(terms, events.terms).T
 
 
 def class_weights(events: Events, classes: Mapping[str, Sequence[str]], equal: bool = False) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from lhcreach.errors import UserError
 from lhcreach.records.arrays import Floats
-from lhcreach.records.terms import CONSTANT, factors, monomials
+from lhcreach.records.terms import CONSTANT, chooser, monomials
 from lhcreach.records.yields import Channel, Process, Shape
 
 
@@ -22,13 +22,8 @@ def expected_counts(channel: Channel, point: Mapping[str, float]) -> Floats:
 def template_shapes(channel: Channel, templates: Mapping[str, Sequence[str]]) -> Floats:
     """(1 + templates, bins), each of unit sum: the SM's, then the others."""
     shapes = [
-        sum(
-            np.array([sorted(factors(term)) in wanted for term in p.terms]) @ p.counts
-            for p in channel.processes
-        )
-        for wanted in (
-            [sorted(factors(term)) for term in terms] for terms in ([CONSTANT], *templates.values())
-        )
+        sum(chooser(terms, process.terms).sum(axis=0) @ process.counts for process in channel.processes)
+        for terms in ([CONSTANT], *templates.values())
     ]
     return np.asarray(shapes / np.sum(shapes, axis=1, keepdims=True))
 

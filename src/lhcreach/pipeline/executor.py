@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack, suppress
@@ -87,10 +88,16 @@ class Executor(ExitStack):
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1"]
         command += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--memory-limit", "0"]
         command += ["--dashboard-address", "127.0.0.1:0", "--death-timeout", "60"]
+        scratch = self.enter_context(
+            tempfile.TemporaryDirectory(prefix="lhcreach-", ignore_cleanup_errors=True)
+        )
         environment = {
             **os.environ,
+            "TMPDIR": scratch,
             **dict.fromkeys(ONE_THREAD, "1"),
             "DASK_LOGGING__DISTRIBUTED": "critical",
+            "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+            "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
         }
         for _ in range(self._size or CPU_COUNT):
             self._workers.append(subprocess.Popen(command, env=environment, start_new_session=True))

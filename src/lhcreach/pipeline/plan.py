@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lhcreach.cache import Cache, digest
 from lhcreach.config.files import read_text
-from lhcreach.config.simulation import MadGraph, Sample, Slices
+from lhcreach.config.simulation import MadGraph, PythiaProcess, Sample, Slices
 from lhcreach.config.study import Study
 from lhcreach.errors import UserError, located
 from lhcreach.events.banner import parse_param_card, section
@@ -15,7 +15,7 @@ from lhcreach.events.files import expand, recognise
 from lhcreach.events.lhe_split import split_lhe
 from lhcreach.events.table import Level
 from lhcreach.events.text import decoded
-from lhcreach.pipeline.user_files import FileRequest
+from lhcreach.pipeline.user_files import FileRequest, by_content
 from lhcreach.simulation.amplitudes.couplings import along
 from lhcreach.simulation.amplitudes.matrix_element import ElementRequest
 from lhcreach.simulation.delphes_card import PARTICLE_LEVEL, find_card, slim_card
@@ -27,6 +27,7 @@ from lhcreach.simulation.shower import Showering
 from lhcreach.simulation.toolchain import ready_toolchain
 from lhcreach.simulation.ufo_model import Ufo
 
+PIECE_EVENTS = 200_000
 FILE_LEVELS: Mapping[str, Level] = {"lhe": "parton", "hepmc2": "particle", "hepmc3": "particle"}
 
 
@@ -89,6 +90,15 @@ def _filled(text: str, point: Mapping[str, float]) -> str:
     return text
 
 
+def _require_scan(text: str, context: _Context, plan: SamplePlan) -> None:
+    """Otherwise every grid point would get the same signal."""
+    search = context.study.search
+    if search and plan.point and len(search.scan[search.mass]) > 1 and f"{{{search.mass}}}" not in text:
+        raise UserError(
+            f"This signal does not depend on the scan. Put {{{search.mass}}} where the value belongs."
+        )
+
+
 def _slices(slices: Slices | None) -> list[dict[str, float]]:
     return slices.settings() if slices else [{}]
 
@@ -131,9 +141,10 @@ def _madgraph_plan(plan: SamplePlan, source: MadGraph, context: _Context) -> Sam
     return replace(plan, parts=tuple(parts), target=target)
 
 
-def _pythia_plan(plan: SamplePlan, slices: Slices | None, context: _Context) -> SamplePlan:
+def _pythia_plan(plan: SamplePlan, source: PythiaProcess, context: _Context) -> SamplePlan:
+    _require_scan(user_card(source, context.folder), context, plan)
     whole = _showering(plan, plan.sample.level or "detector", context)
-    cards = (whole.pythia_card + pythia_lines(limits) for limits in _slices(slices))
+    cards = (whole.pythia_card + pythia_lines(limits) for limits in _slices(source.slices))
     return replace(
         plan, parts=tuple(Part(n, showering=replace(whole, pythia_card=card)) for n, card in enumerate(cards))
     )
@@ -157,6 +168,7 @@ def _reweighting(plan: SamplePlan, header: str, context: _Context) -> tuple[Elem
 
 def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
     sample = plan.sample
+    _require_scan(" ".join(sample.files), context, plan)
     paths, origins = (
         tuple(expand([context.folder / Path(_filled(name, plan.point)).expanduser() for name in names]))
         if names
@@ -177,11 +189,15 @@ def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
     showering = _showering(plan, level, context) if level != own_level else None
     target, generator = _reweighting(plan, header, context) if sample.reweight else (None, None)
     directions = context.study.coefficients if context.is_weighted(plan) and not target else {}
-    size = sample.chunk_events if showering or target else None
-    collections = {} if showering else sample.collections
-    files = FileRequest.of(
-        paths, origins, plan.cross_section_pb, collections, directions, size, bool(showering)
-    )
+    options = {
+        "cross_section_pb": plan.cross_section_pb,
+        "collections": {} if showering else sample.collections,
+        "nominal_weight": sample.nominal_weight,
+        "jet_radius": sample.jet_radius,
+        "min_events": sample.events.quick if "events" in sample.model_fields_set else 0,
+    }
+    size = sample.chunk_events if showering or target else PIECE_EVENTS
+    files = FileRequest(by_content(paths), by_content(origins), options, directions, size, bool(showering))
     return replace(plan, parts=(Part(showering=showering, files=files, generator=generator),), target=target)
 
 
@@ -200,7 +216,7 @@ def plan_samples(study: Study, folder: Path, store: Cache) -> tuple[list[SampleP
                 if sample.madgraph:
                     plans.append(_madgraph_plan(plan, sample.madgraph, context))
                 elif sample.pythia:
-                    plans.append(_pythia_plan(plan, sample.pythia.slices, context))
+                    plans.append(_pythia_plan(plan, sample.pythia, context))
                 else:
                     plans.append(_file_plan(plan, context))
     return plans, workshop() if workshop.cache_info().currsize else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -24,38 +24,34 @@ from lhcreach.records.terms import quadratic_terms
 from lhcreach.simulation.amplitudes.couplings import Directions
 from lhcreach.simulation.chunks import FromFile
 
-PIECE_EVENTS = 200_000
-
 
 @dataclass(frozen=True)
 class FileRequest:
-    paths: tuple[Path, ...]
-    origins: tuple[Path, ...]
-    cross_section_pb: float | None
-    collections: Mapping[str, str]
+    files: Mapping[str, Path]
+    """By the digest of their content, so that a file counts once, wherever it lies."""
+    origins: Mapping[str, Path]
+    options: Mapping[str, Any]
+    """For `read_sample`."""
     directions: Directions
     """The coefficients that the files' reweight points must give."""
     piece_events: int
     with_text: bool
     """Whether the files go on to Pythia or Delphes."""
-    key: str
 
-    @classmethod
-    def of(
-        cls,
-        paths: Sequence[Path],
-        origins: Sequence[Path],
-        cross_section_pb: float | None,
-        collections: Mapping[str, str],
-        directions: Directions,
-        piece_events: int | None,
-        with_text: bool,
-    ) -> Self:
-        """A file counts by its content, once."""
-        distinct = {file_digest(path): path for path in paths}
-        options = (cross_section_pb, collections, directions, piece_events or PIECE_EVENTS, with_text)
-        key = digest(sorted(distinct), [file_digest(path) for path in origins], list(directions), options)
-        return cls(tuple(path for _, path in sorted(distinct.items())), tuple(origins), *options, key)
+    @property
+    def paths(self) -> list[Path]:
+        return list(self.files.values())
+
+    @property
+    def key(self) -> str:
+        contents = (list(self.files), list(self.origins))
+        return digest(
+            contents, self.options, list(self.directions.items()), self.piece_events, self.with_text
+        )
+
+
+def by_content(paths: Sequence[Path]) -> dict[str, Path]:
+    return dict(sorted({file_digest(path): path for path in paths}.items()))
 
 
 def _in_directions(events: Events, parameters: Sequence[str], directions: Directions) -> Events:
@@ -111,11 +107,10 @@ def read_files(request: FileRequest, cache: Cache) -> tuple[list[FromFile], Norm
         )
         events, record = read_sample(
             request.paths,
-            cross_section_pb=request.cross_section_pb,
-            collections=request.collections,
             coefficients=parameters,
-            weights_from=request.origins,
+            weights_from=list(request.origins.values()),
             cache=cache.root / "parsed",
+            **request.options,
         )
         if record.cross_section_pb is None:
             raise UserError(

@@ -37,3 +37,13 @@ def monomials(terms: Sequence[str], point: Mapping[str, float]) -> Floats:
     [1.0, 3.0, 9.0, 0.0]
     """
     return np.array([math.prod(point.get(name, 0.0) for name in factors(term)) for term in terms], float)
+
+
+def chooser(wanted: Sequence[str], terms: Sequence[str]) -> Floats:
+    """(wanted, terms): takes values of the terms to the wanted ones. One that they lack is zero.
+
+    >>> chooser(["b*a", "c"], ["1", "a*b"]).tolist()
+    [[0.0, 1.0], [0.0, 0.0]]
+    """
+    own = [sorted(factors(term)) for term in terms]
+    return np.array([[sorted(factors(term)) == other for other in own] for term in wanted], float)

@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 from lhcreach.records.document import Table
-from lhcreach.report.exports.tables import _cell, _text
+from lhcreach.report.exports.tables import csv_cell, latex_text
 
 _NUMERIC = re.compile(r"[-+\d.,e% ]*")
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "₀₁₂₃₄₅₆₇₈₉₊₋"
@@ -47,7 +47,7 @@ def prose_columns(table: Table) -> list[bool]:
 def _csv_cell(text: str) -> object:
     """Numbers stay numbers, and other text is kept from running as a formula."""
     plain = text.replace("\N{MINUS SIGN}", "-")
-    return plain if _NUMERIC.fullmatch(plain) else _cell(plain)
+    return plain if _NUMERIC.fullmatch(plain) else csv_cell(plain)
 
 
 def _latex(text: str) -> str:
@@ -63,4 +63,4 @@ def _latex_piece(piece: str) -> str:
         return rf"$\bar{{\mbox{{{_latex_piece(piece[0])}}}}}$"
     if piece in _MATHS:
         return f"${_MATHS[piece]}$"
-    return " " if unicodedata.category(piece) == "Cc" else _text(piece)
+    return " " if unicodedata.category(piece) == "Cc" else latex_text(piece)

@@ -7,6 +7,8 @@ from lhcreach.events.lhe_split import FOOTER
 
 _NUMBERS = re.compile(rb"(?m)^[ \t]*\d+[ \t]+\S+[ \t]+\S+[ \t]+\S+[ \t]+\S+[ \t]+\S+")
 _INIT = re.compile(rb"(?s)^(.*)<init[\s>].*?^\s*(-?\d+(?:[ \t]+\S+){7})[ \t]", re.MULTILINE)
+_ASIDES = re.compile(rb"(?ms)^[ \t]*(?:#[^\n]*|<!--.*?-->)?[ \t\r]*\n|\r")
+_FORTRAN_EXPONENT = re.compile(rb"[dD](?<=[\d.][dD])(?=[+-]?\d+\s)")
 _QCD_VERTICES = re.compile(rb"<(?:rscale|asrwt)>\s*(\d+)")
 PROCESS, WEIGHT, ALPHA_QED = 1, 2, 4
 
@@ -27,6 +29,8 @@ def qcd_power(event: bytes) -> int:
 
 
 def _rewritten(event: bytes, weight: float, number: int | None) -> bytes:
+    """Pythia reads neither comments and blank lines between particles nor Fortran's exponents."""
+    event = _FORTRAN_EXPONENT.sub(b"E", _ASIDES.sub(b"", event))
     line = _first_line(event)
     fields = line[0].split()
     fields[PROCESS], fields[WEIGHT] = b"1", b"%.10e" % weight
@@ -49,6 +53,6 @@ def lhe_file(
     mean_weights = [weight * len(weights) for weight in weights]
     error = sum(weight**2 for weight in weights) ** 0.5
     process = b"%.10e %.10e %.10e 1" % (sum(weights), error, max(map(abs, mean_weights)))
-    init = b"<init>\n%s -4 1\n%s\n</init>\n" % (found[2], process)
+    init = b"<init>\n%s -4 1\n%s\n</init>\n" % (_FORTRAN_EXPONENT.sub(b"E", found[2]), process)
     numbers = range(1, len(events) + 1) if numbered else [None] * len(events)
     return b"".join((found[1], init, *map(_rewritten, events, mean_weights, numbers), FOOTER))

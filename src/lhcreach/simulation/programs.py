@@ -66,6 +66,8 @@ class Job:
 
     def failure(self, problem: str) -> ToolError:
         lines = [line.strip()[:300] for line in self.output().splitlines() if line.strip()]
-        telling = [line for line in lines if TELLING.search(line) and not HARMLESS.search(line)]
+        hits = [n for n, line in enumerate(lines) if TELLING.search(line) and not HARMLESS.search(line)]
+        # A message that ends in a colon goes on in the next line.
+        telling = [line for n in hits for line in lines[n : n + 1 + lines[n].endswith(":")]]
         quoted = "".join(f"    {line}\n" for line in list(dict.fromkeys(telling))[:10] or lines[-10:])
         return ToolError(f"{self.title} failed: {problem}.\n{quoted}The whole log is {self.log}")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lhcreach.records.arrays import Floats
-from lhcreach.records.terms import CONSTANT, factors, quadratic_terms
+from lhcreach.records.terms import CONSTANT, chooser, quadratic_terms
 from lhcreach.records.yields import Channel, Process, Yields
 
 
@@ -30,8 +30,7 @@ def polynomials(yields: Yields) -> dict[str, Any]:
 
 def term_row(process: Process, term: str, counts: Floats) -> Floats:
     """One term of a process's nominal or varied counts, (bins,); zero if the process lacks it."""
-    chosen = [sorted(factors(own)) == sorted(factors(term)) for own in process.terms]
-    return np.asarray(counts[chosen].sum(axis=0))
+    return np.asarray(chooser([term], process.terms)[0] @ counts)
 
 
 def term_total(channel: Channel, term: str) -> Floats:

@@ -40,12 +40,12 @@ def limits_latex(limits: Sequence[Limit]) -> str:
     """A ``tabular`` that needs no package, with a block per method, scenario, luminosity, data and level."""
     blocks: dict[str, list[list[str]]] = {}
     for limit in limits:
-        names = map(_text, (limit.coefficient, limit.kind, limit.order))
+        names = map(latex_text, (limit.coefficient, limit.kind, limit.order))
         row = [
             *names,
             _maths(interval_text(limit.intervals)),
             _error(limit.relative_mc_error),
-            _text(limit.note),
+            latex_text(limit.note),
         ]
         blocks.setdefault(heading(limit), []).append(row)
     return _tabular(["Coefficient", "Kind", "Order", "Allowed", "MC error", "Note"], blocks)
@@ -60,7 +60,7 @@ def searches_latex(searches: Sequence[SearchResult]) -> str:
             _maths(number_text(value)) for value in (found.expected_significance, found.expected_limit)
         )
         band = " to ".join(_maths(number_text(value)) for value in found.expected_band[1::2])
-        rows.append(["expected", *numbers, band, _error(found.relative_mc_error), _text(found.note)])
+        rows.append(["expected", *numbers, band, _error(found.relative_mc_error), latex_text(found.note)])
         if found.observed_significance is not None:
             numbers = (
                 _maths(number_text(value)) for value in (found.observed_significance, found.observed_limit)
@@ -77,11 +77,11 @@ def _csv(columns: list[str], rows: Iterable[dict[str, object]]) -> str:
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+    writer.writerows([csv_cell(row[column]) for column in columns] for row in rows)
     return stream.getvalue()
 
 
-def _cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return (
         f"'{value}"
@@ -90,12 +90,12 @@ def _cell(value: object) -> object:
     )
 
 
-def _text(text: str) -> str:
+def latex_text(text: str) -> str:
     return text.translate(_LATEX_TEXT)
 
 
 def _error(relative: float | None) -> str:
-    return "" if relative is None else _text(percent_text(relative))
+    return "" if relative is None else latex_text(percent_text(relative))
 
 
 def _maths(numbers: str) -> str:
@@ -113,6 +113,6 @@ def _tabular(columns: list[str], blocks: dict[str, list[list[str]]]) -> str:
         " & ".join(columns) + r" \\",
     ]
     for title, rows in blocks.items():
-        lines += [r"\hline", rf"\multicolumn{{{len(columns)}}}{{l}}{{\emph{{{_text(title)}}}}} \\"]
+        lines += [r"\hline", rf"\multicolumn{{{len(columns)}}}{{l}}{{\emph{{{latex_text(title)}}}}} \\"]
         lines += [" & ".join(row) + r" \\" for row in rows]
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])

@@ -21,6 +21,7 @@ CONTACT = {
     "coefficients": ["cQb1", "ctb8"],
     "energy_gev": 14000,
 }
+SQUARE_ROOT = {"coefficients": ["aS"], "model": {"name": "four-heavy", "parameters": {"Gf": 1.166e-5}}}
 
 
 def parton_sample(events=4000, **madgraph):
@@ -136,7 +137,7 @@ def test_a_python_2_model_in_an_archive_loads_and_its_pickles_do_not(tmp_path, w
             r"coefficients: .*no input parameter 'cQb11'. Did you mean 'cQb1'\?",
         ),
         ({}, {"process": "u u~ > t t~"}, "'cQb1', 'ctb8': no effect on the process"),
-        ({"coefficients": ["Lambda"]}, {}, "'Lambda' cannot be a coefficient"),
+        (SQUARE_ROOT, {}, "'aS' cannot be a coefficient: the coupling .* is not linear"),
         ({}, {"process": "g g > h"}, "MadGraph refuses this: No amplitudes"),
         ({}, {"process": "b b~ > t t~ QCD=0 QED=0"}, "exists only through the coefficients"),
         ({}, {"settings": {"ptll": 3}}, "'ptll' is not a setting of the run card. Did you mean"),

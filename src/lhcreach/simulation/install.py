@@ -34,12 +34,12 @@ async def _solve_and_install(prefix: Path) -> None:
     import rattler
 
     # The baseline processor, so that the prefix runs on every node of a mixed cluster.
-    baseline = rattler.Override.string("x86_64") if str(rattler.Platform.current()).endswith("-64") else None
+    baseline = rattler.Override.string("x86_64") if str(rattler.Subdir.current()).endswith("-64") else None
     machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides(archspec=baseline))
     gateway = rattler.Gateway()
     records = await rattler.solve(["conda-forge"], PACKAGES, gateway=gateway, virtual_packages=machine)
     # MadGraph goes in without its declared dependencies: they serve loop calculations and its own shower driver.
-    found = await gateway.query(["conda-forge"], [rattler.Platform.current()], [MADGRAPH], recursive=False)
+    found = await gateway.query(["conda-forge"], [rattler.Subdir.current()], [MADGRAPH], recursive=False)
     madgraph = max((record for group in found for record in group), key=lambda record: record.build_number)
     await rattler.install([*records, madgraph], prefix, show_progress=True)
 

@@ -9,7 +9,7 @@ from lhcreach.config.files import read_text
 from lhcreach.config.simulation import Model
 from lhcreach.errors import SettingError, UserError, located, suggestion
 from lhcreach.events.banner import parse_param_card
-from lhcreach.simulation.amplitudes.couplings import Directions, along
+from lhcreach.simulation.amplitudes.couplings import Directions, along, not_linear
 from lhcreach.simulation.madgraph_bridge import ask_madgraph
 from lhcreach.simulation.programs import Workshop
 from lhcreach.simulation.ufo_model import Ufo, load_ufo
@@ -88,6 +88,8 @@ def set_up_model(
                 raise UserError(f"Only a width can be 'auto', and '{name}' is none.")
             ufo = ufo if value == "auto" else ufo.at({name: value})
     with located("coefficients"):
+        if masses := sorted(name for name in listed if ufo.require(name).block in ("mass", "decay")):
+            raise not_linear(masses, "it is a mass or a width")
         ufo = along(ufo, directions, {})
     if not (model.restriction and (folder / model.restriction).is_file()):
         _refuse_stray_coefficients(ufo, model, listed)

@@ -53,7 +53,7 @@ def probe_points(ufo: Ufo, directions: Directions) -> list[Ufo]:
     return points
 
 
-def _not_linear(names: Iterable[str], symptom: str) -> UserError:
+def not_linear(names: Iterable[str], symptom: str) -> UserError:
     return UserError(
         f"{', '.join(map(repr, names))} cannot be a coefficient: {symptom}, so the weights are not a quadratic "
         "polynomial in it. Allow one insertion only, as with NP<=1, or scan the parameter in a search."
@@ -66,14 +66,14 @@ class Couplings:
     def __init__(self, directions: Directions, values: Sequence[Values | None]) -> None:
         self.directions = directions
         if any(point is None for point in values):
-            raise _not_linear(directions, "the model cannot be evaluated with all coefficients at zero")
+            raise not_linear(directions, "the model cannot be evaluated with all coefficients at zero")
         self.values = [{name: complex(*pair) for name, pair in (point or {}).items()} for point in values]
 
     def real(self, name: str) -> float:
         """A mass or a width."""
         for place, coefficient in enumerate(self.directions, start=1):
             if self._at(name, place)[0] != self._at(name, 0)[0]:
-                raise _not_linear([coefficient], f"it changes {name.removeprefix('MDL_')}")
+                raise not_linear([coefficient], f"it changes {name.removeprefix('MDL_')}")
         return self._at(name, 0)[0].real
 
     def pieces(self, name: str) -> list[Piece]:
@@ -89,11 +89,11 @@ class Couplings:
             if not cmath.isclose(
                 probed, constant + PROBE * slope, rel_tol=1e-8, abs_tol=1e-12 * abs(constant)
             ):
-                raise _not_linear([coefficient], f"the coupling {name} is not linear in it")
+                raise not_linear([coefficient], f"the coupling {name} is not linear in it")
             found.append(_piece(name, place, slope, unit_stronger - stronger))
             total, scale = total + size * slope, scale + abs(slope)
         if abs(self.values[0][name] - total) > 1e-8 * scale:
-            raise _not_linear(self.directions, f"the coupling {name} holds a product of two of them")
+            raise not_linear(self.directions, f"the coupling {name} holds a product of two of them")
         return [piece for piece in found if piece.value]
 
     def _at(self, name: str, place: int) -> list[complex]:

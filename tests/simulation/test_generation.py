@@ -46,11 +46,11 @@ def test_slices_and_biased_sampling_fill_the_tail_and_keep_every_sum(tmp_path):
     }
     with opened(tmp_path, samples=samples, selection=MASS, search={"scan": {"MZ": [91.188]}}) as run:
         plain, *others = run.select()
-    tail = total(plain, plain.events.objects.m > 600)
     for table in others:
-        assert_agree(total(table), total(plain))
-        assert_agree(found := total(table, table.events.objects.m > 600), tail)
-        assert found[1] < 0.7 * tail[1]
+        for mass in (0, 600, 1500):
+            found, expected = (total(t, t.events.objects.m > mass) for t in (table, plain))
+            assert_agree(found, expected)
+        assert found[1] / found[0] < 0.6 * expected[1] / expected[0]
 
 
 @pytest.fixture(scope="module")

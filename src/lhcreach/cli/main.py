@@ -22,9 +22,9 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
-    """Exit with 2 for a user's mistake, and with 1 when an external program fails."""
+    """Exit with 2 for a user's mistake, and with 1 when an external program or the system fails."""
     try:
         application()()
-    except (UserError, ToolError) as error:
+    except (UserError, ToolError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 1)

@@ -1,6 +1,7 @@
 """The files of a run. They are made in the cache, then copied to the user's folder."""
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Collection, Mapping, Sequence
@@ -80,8 +81,9 @@ def _listed(out: Path) -> set[str]:
 
 
 def refuse_foreign_files(out: Path, names: Collection[str] = ("report.html", "results.json")) -> None:
-    if out.exists() and not out.is_dir():
-        raise UserError(f"{out} is a file. Name a folder with --out.")
+    nearest = next(folder for folder in (out, *out.parents) if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UserError(f"{nearest} is not a folder that you can write to. Name another with --out.")
     if foreign := sorted(name for name in set(names) - _listed(out) if (out / name).exists()):
         raise UserError(
             f"{out / foreign[0]} was not written by lhcreach, and would be lost. Name another folder with --out."

@@ -91,7 +91,9 @@ class Grid:
 
 def _write_process(request: GridRequest, job: Job, workshop: Workshop) -> dict[str, int]:
     beams = {"ebeam1": request.energy_gev / 2, "ebeam2": request.energy_gev / 2}
-    settings = {**DEFAULTS, **request.settings, **beams, "gridpack": False, "iseed": 1, "bias_module": "None"}
+    # The chunks need these: use_syst writes each event's power of alpha_s, and only our own bias is undone.
+    ours = {"use_syst": True, "gridpack": False, "iseed": 1, "bias_module": "None"}
+    settings = {**DEFAULTS, **request.settings, **beams, **ours}
     if request.bias_power:
         (job.folder / "bias.f").write_text(
             BIAS.format(reference=BIAS_REFERENCE_GEV, power=request.bias_power)

@@ -1,8 +1,9 @@
 """A study from its file to its report."""
 
 import hashlib
+import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -56,6 +57,10 @@ class Run:
     cache: Cache
     executor: Executor
 
+    @property
+    def keeps_files(self) -> bool:
+        return any(plan.sample.keep_files for plan in self.plans)
+
     def simulate(self) -> list[StoredSample]:
         return simulate(self.plans, self.study, self.scale, self.workshop, self.cache, self.executor)
 
@@ -65,11 +70,18 @@ class Run:
     def train(self) -> tuple[list[Table], list[TrainedNetwork]]:
         return train_networks(self.select(), self.study, self.folder, self.cache, self.executor)
 
+    def publish(self, files: Mapping[str, Path], out: Path, replacing: bool = False) -> None:
+        """With them go the files of samples with ``keep_files``."""
+        requests = [part.files for plan in self.plans for part in plan.parts if part.files]
+        outputs.refuse_own_inputs(out, [path for r in requests for path in (*r.paths, *r.origins.values())])
+        kept = outputs.kept_files(self.simulate()) if self.keeps_files else {}
+        outputs.publish({**files, **kept}, out, replacing)
+
     def publish_tables(self, tables: Sequence[Table], networks: Sequence[TrainedNetwork], out: Path) -> None:
         """Beside what an earlier run wrote there."""
         with tempfile.TemporaryDirectory() as scratch:
             self._write_tables(tables, networks, Path(scratch))
-            outputs.publish(Path(scratch), out, replacing=False)
+            self.publish(outputs.files_in(Path(scratch)), out)
 
     def _write_tables(
         self, tables: Sequence[Table], networks: Sequence[TrainedNetwork], folder: Path
@@ -79,7 +91,7 @@ class Run:
             save_network(trained, self.study, folder / "networks" / trained.name)
 
     def out_folder(self, out: str | Path | None) -> Path:
-        return Path(out or f"{outputs.file_stem(self.study.name)}-results").expanduser()
+        return Path(out or re.sub(r"[^\w+-]", "-", self.study.name) + "-results").expanduser()
 
     def finish(self, out: Path) -> Results:
         """Writes every output into ``out``."""
@@ -87,13 +99,12 @@ class Run:
         code = [plugin_digest(reference, self.folder) for _, reference in plugins(self.study)]
         inputs = [plan.key(self.workshop) for plan in self.plans]
         key = digest(self.study.model_dump_json(), self.scale, inputs, code, _program_digest())
-        outputs.publish(self.cache.build("runs", key, self._write_all), out)
+        self.publish(outputs.files_in(self.cache.build("runs", key, self._write_all)), out, replacing=True)
         return read_results(out / "results.json")
 
     def _write_all(self, folder: Path) -> None:
         tables, networks = self.train()
         self._write_tables(tables, networks, folder)
-        outputs.copy_kept_files(self.simulate(), folder)
         fits = make_fits(self.study, tables)
         write_results(results := self._results(tables, fits), folder / "results.json")
         outcome = Outcome(self.study, tables, {n.name: n for n in networks}, fits, results, self.executor.map)

@@ -30,6 +30,9 @@ MOST_LOST = 0.01
 HARD_PROCESS = ("partons", "scale", "alpha_s")
 KEPT_FILES = ("events.lhe", "events.hepmc", "events.root")
 HEPMC_WRITER = Path(__file__).with_name("write_hepmc.cc")
+HEAP_MARGIN = {"MALLOC_TOP_PAD_": str(2**30)}
+"""Delphes 3.5.1's calorimeter reads past the end of an array, for a number that matters only with pile-up.
+It crashes if the heap ends there. The margin is never written to, so it takes no memory."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,11 @@ def _write_detector_card(job: Job, showering: Showering, seed: int) -> None:
     )
 
 
+def _run_delphes(job: Job, workshop: Workshop, program: str, *arguments: str) -> None:
+    padded = replace(job, environment={**job.environment, **HEAP_MARGIN})
+    padded.run([workshop.toolchain.delphes / program, "detector.tcl", *arguments])
+
+
 def _read(job: Job, showering: Showering, fields: Sequence[str]) -> Delphes:
     try:
         return read_delphes(job.folder / "events.root", showering.collections, fields)
@@ -84,9 +92,9 @@ def _run(
     _write_detector_card(job, showering, seed)
     if showering.keep_files:
         job.run([_hepmc_writer(workshop), "shower.cmnd", "events.hepmc"])
-        job.run([workshop.toolchain.delphes / "DelphesHepMC3", "detector.tcl", "events.root", "events.hepmc"])
+        _run_delphes(job, workshop, "DelphesHepMC3", "events.root", "events.hepmc")
     else:
-        job.run([workshop.toolchain.delphes / "DelphesPythia8", "detector.tcl", "shower.cmnd", "events.root"])
+        _run_delphes(job, workshop, "DelphesPythia8", "shower.cmnd", "events.root")
     return _read(job, showering, ("AlphaQED", "Weight"))
 
 
@@ -142,10 +150,8 @@ def detect(
     with (job.folder / "input.hepmc").open("wb") as plain:
         plain.writelines(pieces(hepmc))
     _write_detector_card(job, showering, seed)
-    program = workshop.toolchain.delphes / (
-        "DelphesHepMC2" if recognise(hepmc) == "hepmc2" else "DelphesHepMC3"
-    )
-    job.run([program, "detector.tcl", "events.root", "input.hepmc"])
+    program = "DelphesHepMC2" if recognise(hepmc) == "hepmc2" else "DelphesHepMC3"
+    _run_delphes(job, workshop, program, "events.root", "input.hepmc")
     objects = _read(job, showering, ()).objects
     if len(objects) != len(events):
         raise job.failure(f"Delphes wrote {len(objects)} of the {len(events)} events of {hepmc}")

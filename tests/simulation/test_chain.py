@@ -6,7 +6,7 @@ import pytest
 
 from lhcreach import ToolError, UserError, load_events
 from lhcreach.events import read_sample
-from tests.studies import opened
+from tests.studies import falling_spectrum, opened
 
 pytestmark = pytest.mark.toolchain
 FAST = {"settings": {"PartonLevel:MPI": False}}
@@ -102,6 +102,16 @@ def test_pythia_alone_gives_its_resonance_and_madgraphs_cross_section(tmp_path):
     assert pythia.normalisation.cross_section_pb == pytest.approx(
         madgraph.normalisation.cross_section_pb, rel=0.15
     )
+
+
+def test_kept_files_reach_the_output_folder_from_a_chunk_that_crashes_a_bare_delphes(tmp_path):
+    settings = Z_PRIME["pythia"]["settings"] | {"32:onIfAny": 11, "PhaseSpace:mHatMin": 1000}
+    zprime = {"signal": True, "events": 300, "keep_files": True, "pythia": {"settings": settings}}
+    samples = {"zprime": zprime, "toy": {"files": falling_spectrum(tmp_path / "toy.parquet", count=10)}}
+    with opened(tmp_path, energy_gev=13600, search={"scan": {"mass": [3000]}}, samples=samples) as run:
+        run.publish({}, tmp_path / "out")
+    _, found = read_sample(tmp_path / "out" / "files" / "zprime_mass=3000" / "0.root")
+    assert (found.events, found.cross_section_pb) == (300, pytest.approx(1.64e-3, rel=0.01))
 
 
 def test_overlapping_multiplicities_need_matching(tmp_path):

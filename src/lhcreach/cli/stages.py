@@ -41,10 +41,13 @@ def run(opened: "Run", out: Path) -> None:
 
 
 @_verb
-def simulate(opened: "Run", _: Path) -> None:
-    """Only fill the cache with a study's events, and list their Parquet files."""
+def simulate(opened: "Run", out: Path) -> None:
+    """Only fill the cache with a study's events, list their Parquet files, and write any kept files."""
     for stored in opened.simulate():
         print(*(piece.path for piece in stored.pieces), sep="\n")
+    if opened.keeps_files:
+        opened.publish({}, out)
+        print(f"The kept files are in {out / 'files'}")
 
 
 @_verb

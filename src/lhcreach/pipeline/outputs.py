@@ -59,8 +59,9 @@ def write_fits(outcome: Outcome, folder: Path) -> None:
             )
 
 
-def copy_kept_files(samples: Sequence[StoredSample], folder: Path) -> None:
-    """Chunks of one part each estimate that part's whole cross section, so each part has its own folder."""
+def kept_files(samples: Sequence[StoredSample]) -> dict[str, Path]:
+    """By their names in the output. Each chunk estimates its slice's whole cross section, so a slice is a folder."""
+    files = {}
     for stored in (stored for stored in samples if stored.plan.sample.keep_files):
         for number, piece in enumerate(stored.pieces):
             name = file_stem(
@@ -68,10 +69,14 @@ def copy_kept_files(samples: Sequence[StoredSample], folder: Path) -> None:
                 *[f"slice{piece.slice}"] * bool(stored.pieces[-1].slice),
                 point=stored.plan.point,
             )
-            (target := folder / "files" / name).mkdir(parents=True, exist_ok=True)
             for path in piece.path.parent.glob("events.*"):
                 if path != piece.path:
-                    shutil.copyfile(path, target / path.name.replace("events", str(number), 1))
+                    files[f"files/{name}/{path.name.replace('events', str(number), 1)}"] = path
+    return files
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    return {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
 
 
 def _listed(out: Path) -> set[str]:
@@ -90,13 +95,22 @@ def refuse_foreign_files(out: Path, names: Collection[str] = ("report.html", "re
         )
 
 
-def publish(entry: Path, out: Path, replacing: bool = True) -> None:
+def refuse_own_inputs(out: Path, inputs: Collection[Path]) -> None:
+    """A run replaces the last one's files, so it cannot read them."""
+    if own := sorted({(out / name).resolve() for name in _listed(out)} & {path.resolve() for path in inputs}):
+        raise UserError(
+            f"The study reads {own[0]}, which this run would replace. Name another folder with --out."
+        )
+
+
+def publish(files: Mapping[str, Path], out: Path, replacing: bool = True) -> None:
     """Touches no file that lhcreach did not write. If ``replacing``, the rest of the last run's files go."""
-    names = {str(path.relative_to(entry)) for path in entry.rglob("*") if path.is_file()}
-    refuse_foreign_files(out, names)
+    refuse_foreign_files(out, files)
     out.mkdir(parents=True, exist_ok=True)
-    earlier = _listed(out) - names
+    earlier = _listed(out) - set(files)
     for name in earlier if replacing else ():
         (out / name).unlink(missing_ok=True)
-    (out / MANIFEST).write_text(json.dumps(sorted(names if replacing else names | earlier)))
-    shutil.copytree(entry, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    (out / MANIFEST).write_text(json.dumps(sorted(files if replacing else {*files, *earlier})))
+    for name, source in files.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, out / name)

@@ -151,7 +151,7 @@ def _lookup(name: str, scope: Scope) -> Value:
         raise _Blamed(f"'{name}' cannot be used here: {value}")
     if name in _CONSTANTS:
         return Numbers(np.asarray(_CONSTANTS[name]))
-    hint = suggestion(name, [*fields, *scope.names])
+    hint = suggestion(_FIELD_SPELLINGS.get(name.lower(), name) if fields else name, [*fields, *scope.names])
     if scope.subject:
         raise UnknownWord(f"'{name}' is not a field. {hint}", name, scope.subject.origin)
     raise UnknownWord(f"'{name}' is not defined. {hint}", name)

@@ -68,7 +68,7 @@ def _syntax_error(error: MarkedYAMLError) -> DocumentError:
     return DocumentError(
         line,
         f"This is not valid YAML: {error.problem}{context}. "
-        "Indent with spaces, and put quotes around text that holds brackets, commas or colons.",
+        "Indent with spaces, and put single quotes around text that holds brackets, commas, colons or backslashes.",
     )
 
 

@@ -175,5 +175,11 @@ def _wrong_value(problem: _Problem) -> str:
     hint = suggestion(str(value), _choices(details)) if _choices(details) else ""
     if hint and (not problem.alternatives or hint.endswith("?")):
         return f"{shown} is not a choice. {hint}"
-    quotes = " Put quotes around it." if expected == "text" and not isinstance(value, list | None) else ""
-    return f"{shown} is not {' or '.join(dict.fromkeys((expected, *problem.alternatives)))}.{quotes}"
+    wanted = " or ".join(dict.fromkeys((expected, *problem.alternatives)))
+    return f"{shown} is not {wanted}.{_remedy(value, expected)}"
+
+
+def _remedy(value: Any, expected: str) -> str:
+    if value is None:
+        return " Write {} for none." if expected == _EXPECTED["dict"] else ""
+    return " Put quotes around it." if expected == "text" and not isinstance(value, list) else ""

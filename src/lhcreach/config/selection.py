@@ -2,11 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveFloat
+from pydantic import AfterValidator, Field, PositiveFloat
 
 from lhcreach.config.base import Name, Section, Texts, shorthand
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+def _unescaped(label: str) -> str:
+    if not all(maths.isprintable() for maths in label.split("$")[1::2]):
+        raise ValueError(
+            f"In double quotes a backslash is an escape, which gives {label!r}. Use single quotes."
+        )
+    return label
 
 
 class Collection(Section):
@@ -34,7 +42,7 @@ class Observable(Section):
 
     value: str
     """The expression: `(leptons[0] + leptons[1]).mass`."""
-    label: str | None = None
+    label: Annotated[str, AfterValidator(_unescaped)] | None = None
     """The axis label, with LaTeX between dollar signs; by default, the observable's name."""
     unit: str | None = None
     """The unit shown beside the label."""

@@ -3,10 +3,9 @@
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from lhcreach.config.base import Increasing, Name, Section, Texts, matching, shorthand
-from lhcreach.errors import SettingError
 
 Scale = Literal["quick", "standard", "full"]
 Count = Annotated[int, Field(gt=0, le=10**10)]
@@ -20,8 +19,23 @@ ProcessLine = Annotated[
 Label = Annotated[str, matching(r"[A-Za-z][\w~+\-]*", "a particle label")]
 Labels = Annotated[str, matching(r"[\w~+\- ]+", "a list of particles, as in 'e+ mu+'")]
 CardKey = Annotated[str, matching(r"\w+([:.]\w+)?", "the name of a setting")]
+PythiaKey = Annotated[str, matching(r"\w+:[\w:()\[\]+\-]+", "a Pythia setting, as in 'HardQCD:all'")]
 CardText = Annotated[str, matching(r"[\w+\-.,:{} /]*", "a plain value for a card")]
-Settings = dict[CardKey, bool | int | float | CardText]
+CardValue = bool | int | float | CardText
+SET_BY_THE_STUDY = {
+    **dict.fromkeys(("ebeam1", "ebeam2", "ebeam", "beams:ecm"), "energy_gev"),
+    **dict.fromkeys(("nevents", "main:numberofevents"), "events"),
+    **dict.fromkeys(("iseed", "random:seed"), "seed"),
+}
+
+
+def _not_overruled(key: str) -> str:
+    if ours := SET_BY_THE_STUDY.get(key.lower()):
+        raise ValueError(f"'{key}' would have no effect. Use the study's '{ours}'.")
+    return key
+
+
+NotOverruled = AfterValidator(_not_overruled)
 
 
 class Model(Section):
@@ -67,7 +81,7 @@ class MadGraph(Section):
     """Multiparticle labels: `l+: e+ mu+ ta+`."""
     card: str | None = None
     """The path of a run card. The beams, the seed and the number of events come from the study."""
-    settings: Settings = Field(default_factory=dict)
+    settings: dict[Annotated[CardKey, NotOverruled], CardValue] = Field(default_factory=dict)
     """Run card entries, applied after `card`: `ptl: 20`."""
     slices: Slices | None = None
     """Generator slices, for tails."""
@@ -82,7 +96,7 @@ class Pythia(Section):
 
     card: str | None = None
     """The path of a Pythia card. The beams, the seed and the number of events come from the study."""
-    settings: Settings = Field(default_factory=dict)
+    settings: dict[Annotated[PythiaKey, NotOverruled], CardValue] = Field(default_factory=dict)
     """Applied after `card`: `HardQCD:all: true`."""
 
 
@@ -109,8 +123,8 @@ class Detector(Section):
 
     card: str = "CMS"
     """A card that Delphes ships (`CMS`, `ATLAS`, `HLLHC`), or a path."""
-    settings: Settings = Field(default_factory=dict)
-    """Changes to the card, as `Module.Parameter`: `FastJetFinder.ParameterR: 0.4`."""
+    settings: dict[CardKey, CardValue] = Field(default_factory=dict)
+    """Changes to values that the card sets, as `Module.Parameter`: `FastJetFinder.ParameterR: 0.4`."""
 
 
 class EventCounts(Section):
@@ -174,11 +188,11 @@ class Sample(Section):
         if sum(map(bool, (self.madgraph, self.pythia, self.files))) != 1:
             raise ValueError("Give exactly one of 'madgraph', 'pythia' and 'files'.")
         if self.pythia and self.level == "parton":
-            raise SettingError(("level",), "A Pythia sample is at 'particle' or 'detector' level.")
+            raise ValueError("A Pythia sample is at 'particle' or 'detector' level.")
         if self.matching and (self.pythia or self.level == "parton" or (self.files and not self.level)):
-            raise SettingError(
-                ("matching",), "Matching needs LHE events and 'level: particle' or 'detector'."
-            )
+            raise ValueError("Matching needs LHE events and 'level: particle' or 'detector'.")
+        if self.files and not self.level and {"shower", "detector"} & self.model_fields_set:
+            raise ValueError("Files are read as they are. For 'shower' or 'detector' to act, add a 'level'.")
         if (self.reweight or self.weights_from) and not self.files:
             raise ValueError("'reweight' and 'weights_from' belong to a sample with 'files'.")
         return self

@@ -64,10 +64,23 @@ def _with_enough_above_cut(binning: Binning, backgrounds: Sequence[Table], fewes
         for rank in np.unique(np.geomspace(1, len(below), 80).astype(int)) if len(below) else ():
             if effective(lowered := binning.with_cut_moved(below[rank - 1] * (1 + 1e-9))) >= fewest:
                 return lowered
+    widest = binning.with_cut_moved(-np.inf)
     raise UserError(
-        f"All bins together hold {effective(binning.with_cut_moved(-np.inf)):.1f} effective simulated background "
-        f"events, and one bin needs {fewest:g}. Simulate more events, above all of a sample or slice that the cut "
-        "flow leaves empty, or loosen the selection."
+        f"All bins together hold {effective(widest):.1f} effective simulated background events, and one bin needs "
+        f"{fewest:g}. {_remedy(widest, backgrounds)}"
+    )
+
+
+def _remedy(binning: Binning, backgrounds: Sequence[Table]) -> str:
+    for table in backgrounds:
+        if empty := [step.name for step in table.cutflow.steps if not step.count]:
+            return (
+                f"No event of '{table.name}' passes the cut '{empty[0]}'. Loosen it, or simulate more events."
+            )
+    if not any((binning.bins(table.events) >= 0).any() for table in backgrounds):
+        return "No selected event falls into a bin. Check the method's variables, edges and regions."
+    return (
+        "Simulate more events, above all of a slice that the selection leaves empty, or loosen the selection."
     )
 
 

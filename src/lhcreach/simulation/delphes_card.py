@@ -46,13 +46,24 @@ def _needed(modules: Mapping[str, tuple[str, str]], wanted: Collection[str]) -> 
     return needed
 
 
-def _overrides(settings: Mapping[str, object], modules: Collection[str]) -> list[str]:
+def _parameters(modules: Mapping[str, tuple[str, str]], module: str) -> list[str]:
+    """Those that the card sets in any module of this one's class."""
+    alike = "".join(text for kind, text in modules.values() if kind == modules[module][0])
+    return re.findall(r"\b(?:set|add)\s+([A-Z]\w*)", alike)
+
+
+def _overrides(settings: Mapping[str, object], modules: Mapping[str, tuple[str, str]]) -> list[str]:
     lines = []
     for key, value in settings.items():
         module, _, parameter = key.partition(".")
         if module not in modules or not parameter:
             raise UserError(
                 f"'{key}' must be Module.Parameter, with a module of the card. {suggestion(module, modules)}"
+            )
+        if parameter not in (known := _parameters(modules, module)):
+            raise UserError(
+                f"The card sets no '{parameter}' in a module like {module}, and Delphes ignores unknown names. "
+                f"{suggestion(parameter, known)} Further parameters need a card of your own."
             )
         if isinstance(value, str) and set(value) & set("{}"):
             raise UserError(f"'{key}' needs a plain value. Put formulas into a card of your own.")
@@ -67,7 +78,8 @@ def find_card(name: str, folder: Path, shipped_cards: Path) -> Path:
     if (path := folder / Path(name).expanduser()).is_file():
         return path
     if name not in shipped:
-        raise UserError(f"'{name}' is neither a file nor one of Delphes's cards. {suggestion(name, shipped)}")
+        hint = suggestion(Path(name).stem.removeprefix("delphes_card_"), shipped)
+        raise UserError(f"'{name}' is neither a file nor one of Delphes's cards. {hint}")
     return shipped[name]
 
 

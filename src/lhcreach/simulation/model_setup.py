@@ -24,7 +24,8 @@ def _restricted(ufo: Ufo, restriction: str | None, folder: Path) -> Ufo:
     }
     if restriction and restriction not in shipped:
         if not (folder / restriction).is_file():
-            raise UserError(f"There is no restriction '{restriction}'. {suggestion(restriction, shipped)}")
+            hint = suggestion(Path(restriction).stem.removeprefix("restrict_"), shipped)
+            raise UserError(f"There is no restriction '{restriction}'. {hint}")
         return ufo.with_card(parse_param_card(read_text(restriction, folder)).values)
     if (restriction or "default") not in shipped:
         return ufo

@@ -5,6 +5,7 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -79,15 +80,19 @@ class Ufo:
         return "./ufo-lhcreach"
 
 
+def _extracted(archive: Path, scratch: Path) -> Path:
+    try:
+        if zipfile.is_zipfile(archive):
+            shutil.unpack_archive(archive, scratch, "zip")
+        else:
+            shutil.unpack_archive(archive, scratch, "tar", filter="data")
+    except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise UserError(f"{archive} is neither a folder nor a whole zip or tar archive: {error}") from error
+    return scratch
+
+
 def _unpacked(source: Path, scratch: Path) -> Path:
-    if source.is_dir():
-        root = source
-    elif zipfile.is_zipfile(source):
-        shutil.unpack_archive(source, root := scratch, "zip")
-    elif tarfile.is_tarfile(source):
-        shutil.unpack_archive(source, root := scratch, "tar", filter="data")
-    else:
-        raise UserError(f"{source} is neither a folder nor a zip or tar archive.")
+    root = source if source.is_dir() else _extracted(source, scratch)
     found = [root] if (root / "vertices.py").exists() else sorted(p.parent for p in root.rglob("vertices.py"))
     if len(found) != 1:
         listed = "".join(f"\n    {path.relative_to(root)}" for path in found[:20])
@@ -109,8 +114,10 @@ def _source(name: str, folder: Path, workshop: Workshop, scratch: Path) -> Path:
         return _unpacked(path, scratch)
     if name in shipped:
         return shipped[name]
+    beside = sorted(path.parent.name for path in folder.glob("*/vertices.py"))
     raise UserError(
-        f"'{name}' is neither a path nor a known model. {suggestion(name, [*BUILT_IN_MODELS, *shipped])}"
+        f"'{name}' is neither a path from {folder} nor a known model. "
+        + suggestion(name, [*beside, *BUILT_IN_MODELS, *shipped])
     )
 
 

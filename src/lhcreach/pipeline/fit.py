@@ -39,11 +39,9 @@ def make_fits(study: Study, tables: Sequence[Table]) -> list[Fit]:
 
 
 def _toys(fit: Fit, study: Study, scale: Scale) -> int:
-    return (
-        TOYS
-        if scale != "quick" and (fit.method, fit.scenario) == (study.headline_method, study.headline_scenario)
-        else 0
-    )
+    """A search's reach lies where hardly any background is left, so it needs them at every scale."""
+    is_headline = (fit.method, fit.scenario) == (study.headline_method, study.headline_scenario)
+    return TOYS if is_headline and (scale != "quick" or study.search) else 0
 
 
 def _limit_tasks(

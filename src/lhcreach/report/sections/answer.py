@@ -83,6 +83,15 @@ def _cautions(outcome: Outcome) -> list[Block]:
     return [Paragraph(note) for note in sorted(notes)]
 
 
+def _footing(outcome: Outcome) -> str:
+    if outcome.study.search:
+        return "Toys check its limits. The rest is asymptotic, and too strong where few events are expected."
+    units = "Coefficients are in the model's units: TeV⁻² for dimension six at Λ = 1 TeV. "
+    return units + "At the quick scale the events are few and no toys are thrown." * (
+        outcome.results.scale == "quick"
+    )
+
+
 def section(outcome: Outcome) -> Section:
     study = outcome.study
     methods = [
@@ -92,15 +101,7 @@ def section(outcome: Outcome) -> Section:
     ]
     lead = Paragraph(
         f"The headline is the method '{study.headline_method}' in the scenario '{study.headline_scenario}'. "
-        + (
-            ""
-            if study.search
-            else "Coefficients are in the model's units: TeV⁻² for dimension six at Λ = 1 TeV. "
-        )
-        + (
-            "At the quick scale the events are few and no toys are thrown."
-            * (outcome.results.scale == "quick")
-        )
+        + _footing(outcome)
     )
     first, *rest = answer_tables(outcome.results, study, methods)
     figure = sensitivity_figure(outcome) if study.search else _forest(outcome, methods)

@@ -31,7 +31,7 @@ def _blocks(outcome: Outcome, fit: Fit) -> tuple[Table, Panel]:
     edges = np.arange(len(background) + 1) + 0.5
     layers = [
         Histogram(edges, background, np.sqrt(variance), "SM", 0),
-        Histogram(edges, np.abs(signal), None, "|signal|", 1),
+        Histogram(edges, np.abs(signal), None, "signal" if outcome.study.search else "|signal|", 1),
     ]
     caption = (
         f"Bins for {point_text(fit.point) or ', '.join(fit.targets)}. Tuned edges are the folds' median."

@@ -142,6 +142,7 @@ def test_a_search_finds_its_reach_between_grid_points_and_never_beyond_them(tmp_
     assert [point.cross_section_pb for point in results.signal_points[::2]] == pytest.approx(
         [3e-2, 1e-3, 2e-5]
     )
+    assert any("Toys" in point.result.note for point in results.signal_points)
     assert len(list((tmp_path / "out" / "exports").glob("*/workspace.json"))) == 3
 
 
@@ -159,6 +160,12 @@ def test_a_mistake_is_named_with_a_suggestion(eft, change, message):
     with pytest.raises(lhcreach.UserError) as mistake:
         lhcreach.run(eft[0] / "study.yaml", out=eft[0] / "out", overrides=[change], workers=1, progress=False)
     assert message in str(mistake.value)
+
+
+def test_a_terminal_that_lacks_a_sign_still_gets_the_results(eft, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    finished = command("run", "study.yaml", "--out", "out", folder=eft[0])
+    assert finished.returncode == 0 and "at 100 fb??" in finished.stdout
 
 
 def test_a_mistake_exits_2_without_a_traceback(tmp_path):

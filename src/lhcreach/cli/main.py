@@ -23,6 +23,7 @@ def application() -> typer.Typer:
 
 def main() -> None:
     """Exit with 2 for a user's mistake, and with 1 when an external program or the system fails."""
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         application()()
     except (UserError, ToolError, OSError) as error:

@@ -56,7 +56,7 @@ def save_network(trained: TrainedNetwork, study: Study, folder: Path) -> None:
         },
         network=trained.network.model_copy(update=plugins),
     )
-    (folder / DESCRIPTION).write_text(saved.model_dump_json(indent=1))
+    (folder / DESCRIPTION).write_text(saved.model_dump_json(indent=1), encoding="utf-8")
 
 
 def read_network(folder: Path) -> SavedNetwork:

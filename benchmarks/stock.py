@@ -21,7 +21,7 @@ ALL_TEN = {
 
 No two sizes are equal and none is zero, or MadGraph would merge or drop the coefficients before ``reweight``.
 """
-SAMPLE_SIZE = 3000
+SAMPLE_SIZE, SAMPLE_FILE = 3000, "events.lhe.gz"
 SESSION = Path(__file__).with_name("madevent_session.py")
 RUN = "stock"
 EVENTS = Path("process", "Events", RUN, "unweighted_events.lhe")
@@ -77,8 +77,7 @@ class StockProcess:
             return Path(shutil.move(written, target))
 
     def cached_events(self) -> Path:
-        name, key = "events.lhe.gz", f"{self.key}-{SAMPLE_SIZE}"
-        return (
-            self.workshop.cache.build("stock-events", key, lambda e: self.generate(SAMPLE_SIZE, e / name))
-            / name
-        )
+        def fill(entry: Path) -> None:
+            self.generate(SAMPLE_SIZE, entry / SAMPLE_FILE)
+
+        return self.workshop.cache.build("stock-events", f"{self.key}-{SAMPLE_SIZE}", fill) / SAMPLE_FILE

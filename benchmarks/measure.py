@@ -1,7 +1,5 @@
 """One row of the benchmark table."""
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -18,10 +16,3 @@ class Comparison:
     @property
     def ratio(self) -> float:
         return self.ours / self.peer
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """The wall time of one call."""
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start

@@ -10,7 +10,7 @@ from typing import Self
 from benchmarks.ttbb import process_at, workshop_of
 from lhcreach.events.lhe_split import FOOTER, split_lhe
 from lhcreach.pipeline.run import Run
-from lhcreach.simulation.grid import GridRequest, _shorten_hopeless_channels, _write_process
+from lhcreach.simulation.grid import GridRequest, shorten_hopeless_channels, write_process
 from lhcreach.simulation.programs import Job, Workshop
 
 ALL_TEN = {
@@ -55,8 +55,8 @@ class StockProcess:
     def _survey(self, entry: Path) -> None:
         """Unchanged but for giving up sooner on the resonance channels in which no point passes."""
         with self.workshop.job("stock-survey", self.key, "MadGraph's survey") as job:
-            _write_process(self.request, job, self.workshop)
-            _shorten_hopeless_channels(job.folder / "process" / "Source" / "dsample.f")
+            write_process(self.request, job, self.workshop)
+            shorten_hopeless_channels(job.folder / "process" / "Source" / "dsample.f")
             self.madevent(job, f"survey {RUN}")
             shutil.copytree(job.folder, entry, symlinks=True, dirs_exist_ok=True)
 

@@ -8,7 +8,7 @@ from typing import Any
 from lhcreach.config.simulation import Scale
 from lhcreach.pipeline.executor import Executor, Result
 from lhcreach.pipeline.run import Run, open_run
-from lhcreach.pipeline.simulate import _prepare
+from lhcreach.pipeline.simulate import prepare
 from lhcreach.simulation.amplitudes.couplings import along
 from lhcreach.simulation.chunks import Chunk
 from lhcreach.simulation.grid import GridRequest
@@ -39,5 +39,5 @@ def process_at(study: Run, point: Mapping[str, float]) -> GridRequest:
 def first_chunks(study: Run) -> list[Chunk]:
     """One of each mixture component, with its grid and matrix elements ready."""
     (plan,) = study.plans
-    prepared = _prepare(study.plans, study.study, study.scale, workshop_of(study), study.executor)
+    prepared = prepare(study.plans, study.study, study.scale, workshop_of(study), study.executor)
     return [prepared.chunks(plan, number, ())[0][0] for number in range(len(plan.parts))]

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import get_args
 
 from lhcreach.config.simulation import Scale
 from lhcreach.config.study import Study
@@ -12,7 +13,7 @@ from lhcreach.methods.fits import Fit, fit_method, in_scenario, target_groups
 from lhcreach.methods.measured import measured_yields
 from lhcreach.methods.tables import Table
 from lhcreach.pipeline.executor import Executor
-from lhcreach.records.limits import Limit
+from lhcreach.records.limits import Limit, Order
 from lhcreach.records.results import SignalPoint
 
 LEVELS = (0.68, 0.95)
@@ -48,10 +49,10 @@ def _limit_tasks(
     fit: Fit, study: Study, scale: Scale, tables: Sequence[Table]
 ) -> Iterator[Callable[[], list[Limit]]]:
     fitted = partial(limits, coefficients=fit.targets, levels=LEVELS, seed=study.seed)
+    toys = _toys(fit, study, scale)
     for luminosity_fb in study.luminosity_fb:
         expected = at_luminosity(fit.yields(), luminosity_fb)
-        yield partial(fitted, expected, kinds=["individual"], toys=_toys(fit, study, scale))
-        yield partial(fitted, expected, kinds=["profiled"])
+        yield from (partial(fitted, expected, orders=[order], toys=toys) for order in get_args(Order))
     if fit.free and (truth := {name: value for name, value in study.injection.items() if name in fit.free}):
         yield partial(fitted, fit.yields(truth), injected=truth)
     elif study.injection and fit.method == study.headline_method:

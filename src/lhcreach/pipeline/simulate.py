@@ -99,7 +99,7 @@ def _seed(*parts: object) -> int:
 
 
 @dataclass(frozen=True)
-class _Prepared:
+class Prepared:
     """All that chunks are made from, by key."""
 
     study: Study
@@ -148,15 +148,15 @@ class _Prepared:
         ]
 
 
-def _prepare(
+def prepare(
     plans: Sequence[SamplePlan], study: Study, scale: Scale, workshop: Workshop, executor: Executor
-) -> _Prepared:
+) -> Prepared:
     elements = _matrix_elements(plans, workshop, executor)
     requests = {
         part.grid.key(workshop): (plan.name, part.grid) for plan in plans for part in plan.parts if part.grid
     }
     grids = _run_missing(executor, "Compiling and integrating", "grids", prepare_grid, requests, workshop)
-    return _Prepared(study, scale, workshop, elements, grids)
+    return Prepared(study, scale, workshop, elements, grids)
 
 
 def simulate(
@@ -172,7 +172,7 @@ def simulate(
         part.files.key: (plan.name, part.files) for plan in plans for part in plan.parts if part.files
     }
     files = _run_missing(executor, "Reading event files", "files", read_files, requests, cache)
-    prepared = workshop and _prepare(plans, study, scale, workshop, executor)
+    prepared = workshop and prepare(plans, study, scale, workshop, executor)
     chunks: dict[str, tuple[str, object]] = {}
     stored = []
     for plan in plans:

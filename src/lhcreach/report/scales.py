@@ -26,6 +26,8 @@ def fix_axis(axes: Axes, name: Literal["x", "y"], log: bool, wanted: Range | Non
     )
     axes.set(**{f"{name}lim": tuple(automatic) if low == high else (low, high)})
     if not log:
+        if isinstance(ticks := axis.get_major_locator(), MaxNLocator):
+            ticks.set_params(steps=[1, 2, 5, 10])
         return
     decades = abs(math.log10(axis.get_view_interval()[1]) - math.log10(axis.get_view_interval()[0]))
     axis.set_minor_formatter(NullFormatter())

@@ -89,7 +89,7 @@ class Grid:
         return sum(channel.cross_section_pb for channel in self.channels)
 
 
-def _write_process(request: GridRequest, job: Job, workshop: Workshop) -> dict[str, int]:
+def write_process(request: GridRequest, job: Job, workshop: Workshop) -> dict[str, int]:
     beams = {"ebeam1": request.energy_gev / 2, "ebeam2": request.energy_gev / 2}
     # The chunks need these: use_syst writes each event's power of alpha_s, and only our own bias is undone.
     ours = {"use_syst": True, "gridpack": False, "iseed": 1, "bias_module": "None"}
@@ -120,7 +120,7 @@ def _add_decay_tables(card: Path, tables: str) -> None:
     card.write_text(text + tables)
 
 
-def _shorten_hopeless_channels(sampler: Path) -> None:
+def shorten_hopeless_channels(sampler: Path) -> None:
     """Where a decay chain leaves no room for a further resonance, MadEvent tries two million points in vain."""
     check = "         if (kn .ge. max_events .and. non_zero .le. 5) then"
     call = "         call give_up_on_empty_resonance(kn, non_zero)\n"
@@ -166,9 +166,9 @@ def prepare_grid(request: GridRequest, workshop: Workshop) -> Grid:
 
     def fill(entry: Path) -> None:
         with workshop.job("grids", key, f"Integrating '{request.process[0]}'") as job:
-            card, process = _write_process(request, job, workshop), job.folder / "process"
+            card, process = write_process(request, job, workshop), job.folder / "process"
             _add_decay_tables(process / "Cards" / "param_card.dat", request.ufo.decay_tables)
-            _shorten_hopeless_channels(process / "Source" / "dsample.f")
+            shorten_hopeless_channels(process / "Source" / "dsample.f")
             # One core: MadEvent's parallel build writes one archive from two make targets.
             (job.folder / "survey.txt").write_text(f"set run_mode 0\nset nb_core 1\n{SURVEY}\n")
             job.run([workshop.toolchain.python, "-O", "process/bin/madevent", "survey.txt"])

@@ -11,7 +11,7 @@ injection: {cQb1: 5, ctb1: 3}
 
 samples:
   ttbb:
-    events: {quick: 20000, standard: 210000, full: 2000000}
+    events: {quick: 20000, standard: 220000, full: 2000000}
     madgraph:
       process: p p > t t~ b b~, t > b l+ vl, t~ > b~ l- vl~
       # The visible phase space of the CMS measurement. Both scales are a quarter of the summed transverse mass.

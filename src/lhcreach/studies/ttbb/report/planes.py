@@ -43,7 +43,7 @@ def _abundances(outcome: Outcome) -> Figure:
     assert binning.cut is not None
     cut, split = binning.cut.edges[0, 0], np.median(binning.histograms[0].edges[:, -1])
     layers.append(
-        Line([cut, cut, None, cut, 1], [0, 1, None, split, split], "SR1 above, SR2 below", 6, dashed=True)
+        Line([cut, cut, None, cut, 1], [0, 1, None, split, split], "SR1 above, SR2 below", 4, dashed=True)
     )
     panel = Panel(layers, axis_label(outcome.study, AXES[0]), axis_label(outcome.study, AXES[1]))
     return Figure("paper-13", "Figure 13: each hypothesis in the plane of the two discriminants.", [panel], 1)

@@ -1,18 +1,18 @@
 # The mass reach for a new particle. This runs as it stands; change it into your own study.
 # An editor that knows JSON Schema completes and explains every key.
 format: 1
-title: A sequential Z' in dimuons
+title: A sequential Z' in dielectrons
 energy_gev: 13600
 luminosity_fb: [300, 3000]
 
 search:
   scan:
-    mass: [3000, 4500, 6000, 7500]   # The reach is given in the first parameter. Others may follow.
+    mass: [4000, 5000, 6000, 7000]   # The reach is given in the first parameter. Others may follow.
 
 # With a UFO model, scan its own parameters and let MadGraph recompute the width:
 # model: {name: path/to/Zprime_UFO, parameters: {WZp: auto}}
 # search: {scan: {MZp: [3000, 4500], gq: [0.1, 0.25]}}
-# and give the signal   madgraph: {process: p p > zp > mu+ mu-}
+# and give the signal   madgraph: {process: p p > zp > e+ e-}
 
 samples:
   zprime:
@@ -24,35 +24,37 @@ samples:
         Zprime:gmZmode: 3            # The Z' alone, without interference.
         32:m0: "{mass}"
         32:onMode: false
-        32:onIfAny: 13
+        32:onIfAny: 11
         PhaseSpace:mHatMin: 1000
+        PartonLevel:MPI: false       # Faster, and isolated leptons hardly notice.
     detector: {card: CMS}
   drell-yan:
     events: {quick: 3000, standard: 30000}
     chunk_events: 1000
     madgraph:
-      process: p p > mu+ mu-
-      settings: {mmll: 1000}         # Looser than the selection.
-      bias_power: 6                  # Fills the tail. Slices do too: {between: [mmll, mmllmax], edges_gev: [...]}.
+      process: p p > e+ e-
+      settings: {mmll: 1200}         # Looser than the selection.
+      bias_power: 10                 # Fills the tail: each bin needs simulated background events.
+    shower:
+      settings: {PartonLevel:MPI: false}
     k_factor: 1.2
 
 selection:
   objects:
-    muons: {from: muons, where: pt > 50 and abs(eta) < 2.4}
+    electrons: {from: electrons, where: pt > 50 and abs(eta) < 2.5}
   cuts:
-    - {name: two muons, require: count(muons) >= 2}
-    - {name: mass above 1.5 TeV, require: m_mumu > 1500}
+    - {name: two electrons, require: count(electrons) >= 2}
+    - {name: mass above 1.5 TeV, require: m_ee > 1500}
   observables:
-    m_mumu: {value: "(muons[0] + muons[1]).mass", label: '$m_{\mu\mu}$', unit: GeV}
+    m_ee: {value: "(electrons[0] + electrons[1]).mass", label: "$m_{ee}$", unit: GeV}
 
-methods:                             # Thresholds and edges are tuned for each grid point.
-  cut:
-    cut: {on: m_mumu}
+methods:                             # Each is a way to bin the events. The last is the headline.
   shape:
-    histogram: {on: m_mumu, bins: 6}
+    histogram: {on: m_ee, edges: [2500, 3500, 4500, 5500]}   # Or tuned, given more events: bins: 6.
+  cut:                               # Its threshold is tuned for each grid point.
+    cut: {on: m_ee}
 
 scenarios:
   default:
     normalisation: {zprime: 0.1, drell-yan: 0.2}
     uncorrelated: 0.1
-    fewest_effective_events: 10

@@ -47,4 +47,5 @@ def section(outcome: Outcome) -> Section:
     shown = [fit for fit in fits if fit.point in spread([other.point for other in fits])][:6]
     tables, panels = zip(*(_blocks(outcome, fit) for fit in shown), strict=True)
     caption = f"Expected events at {outcome.study.luminosity_fb[0]:g} fb⁻¹ in the headline's bins."
-    return Section("Bins", [Figure("bins", caption, panels, min(3, max(2, len(panels)))), *tables])
+    figure = Figure("bins", caption, panels, min(3, max(2, len(panels))))
+    return Section("Bins", [*[figure] * any(len(table.rows) > 1 for table in tables), *tables])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lhcreach.inference import fisher, limits
+from lhcreach.inference import contour, fisher, limits, scan
 
 UNBOUNDED = ((None, None),)
 EVENTS = 20_000
@@ -99,3 +99,21 @@ def test_independent_halves_agree_when_profiled(gram, coefficients, order):
         widths = np.array([limit.intervals[-1][1] - limit.intervals[0][0] for limit in pair])
         error = np.linalg.norm(widths * [limit.relative_mc_error for limit in pair])
         assert abs(widths[0] - widths[1]) < 3 * error < 0.5 * widths.mean()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_contour_excludes_nothing_on_an_axis_that_the_individual_scan_allows(binned, seed):
+    random, x, where = events(seed, 6)
+    a, b = -x, -x + 6 * random.normal(size=EVENTS)
+    weights = np.stack([x**0, a, b, x * x, 0 * x, x**4], axis=1) * 1e3 / EVENTS
+    yields = binned(["a", "b"], weights, where, simulation_statistics=False)
+    plane = contour(yields, ("a", "b"), extent=((-2, 2), (-2, 2)), points=21)
+    assert np.all(np.array(plane.statistic)[:, 10] <= scan(yields, "b", plane.y) + 1e-6)
+
+
+def test_a_signal_strength_exempts_no_other_coefficient_from_the_noise_test(binned):
+    random, x, where = events(0, 8)
+    weights = np.column_stack([x**0, x, random.normal(size=EVENTS), np.zeros((EVENTS, 3))]) * 1e8 / EVENTS
+    yields = replace(binned(["mu", "b"], weights, where, simulation_statistics=False), signal_strength="mu")
+    strength, noise = limits(yields, kinds=["profiled"], orders=["linear"])
+    assert strength.intervals[0][1] is not None and noise.intervals == UNBOUNDED

@@ -171,14 +171,24 @@ def test_k_factors_and_a_given_cross_section_reach_the_yields_and_the_cut_flow(t
     assert flat.events.terms == ("1",)
     assert [flat.events.weights.sum(), flat.normalisation.cross_section_pb] == pytest.approx([3, 3])
     assert rising.events.weights.sum() == pytest.approx(4, rel=0.02)
-    assert [step.weights[0] for step in rising.cutflow.steps] == pytest.approx([2, rising.events.weights.sum()])
+    assert [step.weights[0] for step in rising.cutflow.steps] == pytest.approx(
+        [2, rising.events.weights.sum()]
+    )
 
 
 def test_pdf_replicas_count_by_their_spread_and_hessian_members_in_quadrature(table):
-    slopes, centred = np.random.default_rng(0).normal(0, 1e-4, 100), table.events.objects.pt.to_numpy()[:, None] - 100
-    varied = replace(table, events=replace(table.events, variations={f"pdf:{n}": 1 + s * centred for n, s in enumerate(slopes)}))
+    slopes, centred = (
+        np.random.default_rng(0).normal(0, 1e-4, 100),
+        table.events.objects.pt.to_numpy()[:, None] - 100,
+    )
+    varied = replace(
+        table,
+        events=replace(table.events, variations={f"pdf:{n}": 1 + s * centred for n, s in enumerate(slopes)}),
+    )
     binning, sizes = Binning(histograms=(Variable("pt", np.tile([0.0, 300], (FOLDS, 1))),)), []
     for members in (None, "hessian"):
-        process = sum_process(varied, binning, Scenario(jet_energy_scale=0, b_tagging=0, pdf_members=members), 1)
+        process = sum_process(
+            varied, binning, Scenario(jet_energy_scale=0, b_tagging=0, pdf_members=members), 1
+        )
         sizes.append(np.linalg.norm([s.up[0, 1] / process.counts[0, 1] - 1 for s in process.shapes.values()]))
     assert sizes == pytest.approx(300 * slopes.std() * np.array([1, 10]), rel=0.06)

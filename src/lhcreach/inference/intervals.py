@@ -14,7 +14,7 @@ from lhcreach.inference.minima import local_minima
 from lhcreach.inference.minimise import Fits
 from lhcreach.inference.model import Model, build_model
 from lhcreach.inference.notes import dropped_note, flat_note, open_note, sentences, wall_note
-from lhcreach.inference.problem import Problem, Source, data_source, pose
+from lhcreach.inference.problem import Problem, Source, data_source, pose, pose_joint
 from lhcreach.inference.regions import Region, find_regions, region_intervals, union
 from lhcreach.inference.toys import check_toys, widen
 from lhcreach.records.limits import Interval, Kind, Limit, Order
@@ -87,10 +87,11 @@ def _profiled(model: Model, order: Order, source: Source, levels: Sequence[float
     """On data expected at zero, a profiled limit contains the individual one, whatever toys did to that."""
     if len(model.coefficients) == 1 or not alone:
         return alone
-    found = allowed_values(pose(model, model.coefficients, order, source), model.coefficients, levels)
-    if source.kind != "expected":
-        return found
-    for key, one in alone.items():
+    problems = pose_joint(model, model.coefficients, order, source)
+    names = list(dict.fromkeys(name for name, _ in alone))
+    found, *others = (allowed_values(problem, names, levels) for problem in problems)
+    contained = [*others, alone] if source.kind == "expected" else others
+    for key, one in (item for other in contained for item in other.items()):
         if (joined := union(found[key].intervals + one.intervals)) != found[key].intervals:
             found[key] = found[key]._replace(intervals=joined, note=found[key].note or one.note)
     return found

@@ -56,8 +56,8 @@ def natural_scale(whitened: Floats, count: int) -> Floats:
     return np.asarray(np.where(strength > 0, strength, 1) ** -0.5)
 
 
-def resolve(model: Model) -> Resolved:
-    """Remove the noise. A signal strength is exempt: its events have positive weights."""
+def resolve(model: Model, jointly: bool = True) -> Resolved:
+    """Remove the noise. Unless ``jointly``, each linear term is treated as its individual limit treats it."""
     count = len(model.coefficients)
     sums, scale, units = _natural_sums(model)
     slopes = term_derivatives(count, model.terms).transpose(1, 0, 2)
@@ -73,8 +73,12 @@ def resolve(model: Model) -> Resolved:
         matrix[term_table(count)[1:, 1:][noisy_square]] = 0
     kept = np.flatnonzero(np.diag(acts_as))
     linear_as = np.zeros((count, count))
-    linear_as[np.ix_(kept, kept)] = _dependences(sums, slopes[kept, :1])
-    matrix[linear, linear] = linear_as.T @ _shrinkage(sums, np.diag(linear_as) > 0)
+    matrix[linear, linear] = 0
+    for group in [kept] if jointly else kept[:, None]:
+        block = np.zeros((count, count))
+        block[np.ix_(group, group)] = _dependences(sums, slopes[group, :1])
+        matrix[linear, linear] += block.T @ _shrinkage(sums, np.diag(block) > 0)
+        linear_as += block
     noisy_linear = np.asarray(~(linear_as @ acts_as).any(axis=0) & sums.counts[linear].any(axis=1))
     if quadratic:
         matrix = substitution(acts_as) @ matrix
@@ -95,8 +99,11 @@ def _natural_sums(model: Model) -> tuple[_Sums, Floats, Floats]:
     scale = natural_scale(whitened, len(model.coefficients))
     units = term_values(scale[None], model.terms)[0][0]
     covariance = None
-    if model.simulation is not None and model.signal_strength not in model.coefficients:
-        covariance = model.simulation.sum(axis=0) * np.outer(units, units) / variance[:, None, None]
+    if model.simulation is not None:
+        # A signal strength is exempt: its events have positive weights.
+        others = np.array([[name != model.signal_strength for name in model.coefficients]], float)
+        tested = units * term_values(others, model.terms)[0][0]
+        covariance = model.simulation.sum(axis=0) * np.outer(tested, tested) / variance[:, None, None]
     return _Sums(whitened * units[:, None], covariance), scale, units
 
 

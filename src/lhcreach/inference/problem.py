@@ -105,17 +105,31 @@ class Problem:
         return replace(self, data=data)
 
 
-def pose(model: Model, names: Sequence[str], order: Order, source: Source) -> Problem:
+def pose(model: Model, names: Sequence[str], order: Order, source: Source, jointly: bool = True) -> Problem:
     """The fit of the named coefficients, which come first in the problem, with all others at zero."""
     kept = tuple(dict.fromkeys([*names, *source.injected]))
     matrix = substitution(np.array([[old == new for new in kept] for old in model.coefficients], float))
-    resolved = resolve(map_terms(model, matrix[: len(kept) + 1] if order == "linear" else matrix, kept))
+    resolved = resolve(
+        map_terms(model, matrix[: len(kept) + 1] if order == "linear" else matrix, kept), jointly
+    )
     free = np.arange(len(kept)) < len(names)
     if source.kind == "observed":
         asimov(model, np.zeros(0))  # A negative prediction is a mistake whatever is observed.
         return Problem(resolved, observed(model), free, None)
     truth = np.array([source.injected.get(name, 0.0) for name in kept], float)
     return Problem(resolved, asimov(resolved.model, truth), free, truth)
+
+
+def pose_joint(model: Model, names: Sequence[str], order: Order, source: Source) -> list[Problem]:
+    """A fit of several coefficients excludes only what all of these problems exclude.
+
+    Linear terms that differ by noise must not resolve a direction, so the first problem makes them equal. But
+    that moves them by their noise, which beside a quadratic term can exclude too much. The second leaves them.
+    """
+    choices = (
+        (True, False) if order == "quadratic" and model.simulation is not None and len(names) > 1 else (True,)
+    )
+    return [pose(model, names, order, source, jointly) for jointly in choices]
 
 
 def _total_whitening(model: Model, data: Data) -> Floats:

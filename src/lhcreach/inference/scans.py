@@ -13,7 +13,7 @@ from lhcreach.inference.minima import local_minima, lowest
 from lhcreach.inference.minimise import best_of
 from lhcreach.inference.model import Model, build_model
 from lhcreach.inference.notes import sentences
-from lhcreach.inference.problem import Problem, Source, data_source, pose
+from lhcreach.inference.problem import Problem, Source, data_source, pose_joint
 from lhcreach.records.arrays import Floats
 from lhcreach.records.limits import Contour, Kind, Order
 from lhcreach.records.yields import Yields
@@ -37,8 +37,8 @@ def scan(
 ) -> Floats:
     """-2 ln of the profile likelihood ratio at each value, measured from the global minimum."""
     model = build_model(yields)
-    problem = _pose(model, [coefficient], order, kind, data_source(model, injected, observed))
-    return _statistic(problem, np.asarray(values, float).reshape(-1, 1))
+    problems = _pose(model, [coefficient], order, kind, data_source(model, injected, observed))
+    return _least_statistic(problems, np.asarray(values, float).reshape(-1, 1))
 
 
 def contour(
@@ -61,21 +61,23 @@ def contour(
         raise UserError(f"A contour needs two different coefficients, not '{pair[0]}' twice.")
     model = build_model(yields)
     source = data_source(model, injected, observed)
-    problem = _pose(model, pair, order, kind, source)
+    problem, *_ = problems = _pose(model, pair, order, kind, source)
     thresholds = tuple(float(chdtri(2, 1 - level)) for level in LEVELS)
     ranges, note = (extent, "") if extent else _extent(problem, pair, thresholds[-1])
     side = points or (81 if problem.free.sum() == 2 else 31)
     x, y = (np.linspace(low, high, side) for low, high in ranges)
-    statistic = _statistic(problem, np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)).reshape(side, side)
+    statistic = _least_statistic(problems, np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)).reshape(
+        side, side
+    )
     grid = tuple(x.tolist()), tuple(y.tolist()), tuple(map(tuple, statistic.tolist()))
     return Contour((pair[0], pair[1]), kind, order, source.kind, *grid, LEVELS, thresholds, note)
 
 
-def _pose(model: Model, names: Sequence[str], order: Order, kind: Kind, source: Source) -> Problem:
+def _pose(model: Model, names: Sequence[str], order: Order, kind: Kind, source: Source) -> list[Problem]:
     check_names(names, model.coefficients)
     check_choices([kind], [order])
     others = [name for name in model.coefficients if name not in names and kind == "profiled"]
-    return pose(model, [*names, *others], order, source)
+    return pose_joint(model, [*names, *others], order, source)
 
 
 def _extent(problem: Problem, pair: tuple[str, str], threshold: float) -> tuple[Extent, str]:
@@ -92,6 +94,10 @@ def _extent(problem: Problem, pair: tuple[str, str], threshold: float) -> tuple[
         )
         ranges.append((low - 0.1 * (high - low), high + 0.1 * (high - low)))
     return (ranges[0], ranges[1]), sentences(*dict.fromkeys(values.note for values in allowed.values()))
+
+
+def _least_statistic(problems: Sequence[Problem], values: Floats) -> Floats:
+    return np.asarray(np.min([_statistic(problem, values) for problem in problems], axis=0))
 
 
 def _statistic(problem: Problem, values: Floats) -> Floats:

@@ -20,7 +20,7 @@ OUTSIDE = -1
 class Variable:
     expression: str
     edges: Floats
-    """(folds, bins): each bin's lower edge. A fold with fewer bins starts with several at minus infinity."""
+    """(folds, bins): each bin's lower edge. In a fold with fewer bins, some are empty."""
 
     def index(self, events: Events) -> Ints:
         """`OUTSIDE` below the first edge, and where the event has no value."""
@@ -43,9 +43,15 @@ class Variable:
 
 
 def aligned(edges: Sequence[Floats]) -> Floats:
-    """The folds' edges as one table, matched from the highest bin down."""
+    """The folds' edges as one table. A fold with fewer keeps its lowest bin lowest, and its others highest.
+
+    >>> aligned([np.array([0, 1, 2]), np.array([0, 5]), np.array([0])]).tolist()
+    [[0.0, 1.0, 2.0], [0.0, 5.0, 5.0], [0.0, inf, inf]]
+    """
     width = max(map(len, edges))
-    return np.array([np.r_[np.full(width - len(row), -np.inf), row] for row in edges])
+    return np.array(
+        [np.r_[row[0], np.full(width - len(row), np.r_[row, np.inf][1]), row[1:]] for row in edges]
+    )
 
 
 @dataclass(frozen=True)

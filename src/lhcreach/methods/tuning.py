@@ -12,6 +12,8 @@ from lhcreach.records.arrays import Floats
 
 CANDIDATES = 48
 CRITICAL = 3.84
+MARGIN = 1.5
+"""On a bin's effective events, so that few tuned bins starve on the events of the result."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def _widths(sums: Floats, goal: Goal) -> Floats:
     """The geometric mean of the intervals' widths for sums (candidates, bins, columns); inf for starved bins."""
     count = goal.linear.shape[1]
     background, noise = sums[..., 0], sums[..., 1] * goal.simulation_share
-    starved = (background <= 0) | (background**2 < goal.fewest_effective_events * noise)
+    starved = (background <= 0) | (background**2 < MARGIN * goal.fewest_effective_events * noise)
     variance = background + (goal.uncorrelated * background) ** 2 + goal.simulation_statistics * noise
     precision = np.divide(1, variance, out=np.zeros_like(variance), where=~starved)
     pull = goal.normalisation * background * precision

@@ -4,7 +4,7 @@ Thousands of candidates are compared, so a Gaussian stand-in for the scenario's 
 per-bin, normalisation and simulation errors, without shapes. It never gives a result.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lhcreach.records.arrays import Floats
 CANDIDATES = 48
 CRITICAL = 3.84
 MARGIN = 1.5
-"""On a bin's effective events, so that few tuned bins starve on the events of the result."""
+"""On a histogram bin's effective events, so that few starve on the events of the result and are merged whole."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def _widths(sums: Floats, goal: Goal) -> Floats:
     """The geometric mean of the intervals' widths for sums (candidates, bins, columns); inf for starved bins."""
     count = goal.linear.shape[1]
     background, noise = sums[..., 0], sums[..., 1] * goal.simulation_share
-    starved = (background <= 0) | (background**2 < MARGIN * goal.fewest_effective_events * noise)
+    starved = (background <= 0) | (background**2 < goal.fewest_effective_events * noise)
     variance = background + (goal.uncorrelated * background) ** 2 + goal.simulation_statistics * noise
     precision = np.divide(1, variance, out=np.zeros_like(variance), where=~starved)
     pull = goal.normalisation * background * precision
@@ -85,6 +85,7 @@ def best_threshold(values: Floats, goal: Goal) -> float:
 def best_edges(values: Floats, goal: Goal, bins: int) -> Floats:
     """Lower edges from minus infinity, added one at a time where each helps most, while no bin starves."""
     edges, below = _candidates(values, goal)
+    goal = replace(goal, fewest_effective_events=MARGIN * goal.fewest_effective_events)
     chosen = [0, len(edges) + 1]
     while len(chosen) <= bins and (free := [n for n in range(1, len(edges) + 1) if n not in chosen]):
         trials = np.sort([[*chosen, n] for n in free], axis=1)

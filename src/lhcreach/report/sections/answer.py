@@ -76,11 +76,11 @@ def _forest(outcome: Outcome, methods: Sequence[str]) -> Figure:
 
 
 def _cautions(outcome: Outcome) -> list[Block]:
-    notes = {f"{name}: {limit.note}" for name, limit in outcome.results.select().items() if limit.note}
-    notes |= {
-        f"{table.name}: {warning}" for table in outcome.tables for warning in table.normalisation.warnings
-    }
-    return [Paragraph(note) for note in sorted(notes)]
+    """Each note once, after the coefficients or samples that it concerns."""
+    notes = [(limit.note, name) for name, limit in outcome.results.select().items() if limit.note]
+    notes += [(warning, table.name) for table in outcome.tables for warning in table.normalisation.warnings]
+    subjects = {note: dict.fromkeys(name for text, name in notes if text == note) for note, _ in notes}
+    return [Paragraph(f"{', '.join(names)}: {note}") for note, names in subjects.items()]
 
 
 def _footing(outcome: Outcome) -> str:

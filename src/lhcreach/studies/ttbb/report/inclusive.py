@@ -48,13 +48,16 @@ def _terms(outcome: Outcome) -> tuple[Figure, Table]:
         for n, name in enumerate(names)
         for k in [1 + len(names) + n]
     ]
-    caption = f"Figure 2: the fiducial cross section is {totals[0] * FB_PER_PB:.1f} fb × (1 + p1 C + p2 C²)."
+    caption = (
+        f"The paper's figure 2: the fiducial cross section is {totals[0] * "
+        "FB_PER_PB:.1f} fb × (1 + p1 C + p2 C²)."
+    )
     panels = [
         Panel([Bars(names, p, colour=n)], label)
         for n, (p, label) in enumerate(((p1, "$p_1$ [TeV$^2$]"), (p2, "$p_2$ [TeV$^4$]")), start=1)
     ]
     check = (
-        "Section 3: the same terms, and the selection's acceptance for the SM and for each squared term. "
+        "The paper's section 3: the same terms, and the selection's acceptance for the SM and for each squared term. "
         "The paper takes these acceptances as equal; here each event carries its own."
     )
     return Figure("paper-02", caption, panels), Table(
@@ -97,14 +100,16 @@ def _m_cut_scan(outcome: Outcome) -> Figure:
             )
         )
     caption = (
-        "Figure 4: the rate's limits against M_cut. The bound with κ meets the projected limit at 2 TeV."
+        "The paper's figure 4: the rate's limits against M_cut. The bound with κ "
+        "meets the projected limit at 2 TeV."
     )
     return Figure("paper-04", caption, panels)
 
 
 def section(outcome: Outcome) -> Section:
     caption = (
-        "Figure 3: the fiducial cross section against the CMS measurement of 88 ± 31 fb, and the projection of the "
+        "The paper's figure 3: the fiducial cross section against the CMS "
+        "measurement of 88 ± 31 fb, and the projection of the "
         "selected rate. M_cut = 2 TeV applies to the coefficients' terms."
     )
     rate = rate_figure("paper-03", caption, outcome, "rate", _measured(outcome))

@@ -1,4 +1,4 @@
-"""Section 4.3 and appendix B: the eighteen variables, and the cut on M4b."""
+"""The paper's section 4.3 and appendix B: the eighteen variables, and the cut on M4b."""
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def _shapes(outcome: Outcome) -> Figure:
                 log_y=True,
             )
         )
-    return Figure("paper-05-06", "Figures 5 and 6: HT and M4b before M_cut.", panels)
+    return Figure("paper-05-06", "The paper's figures 5 and 6: HT and M4b before M_cut.", panels)
 
 
 def _variables(outcome: Outcome) -> tuple[Table, Figure]:
@@ -56,7 +56,8 @@ def _variables(outcome: Outcome) -> tuple[Table, Figure]:
         for (name, published), row in zip(PUBLISHED_F.items(), values, strict=True)
     ]
     caption = (
-        f"Table 3: ANOVA F values among the three classes after M_cut, for the paper's {EVENTS_PER_CLASS:,} events "
+        "The paper's table 3: ANOVA F values among the three classes after M_cut, "
+        f"for the paper's {EVENTS_PER_CLASS:,} events "
         "a class. Leptons are ordered by pT here, and at random there. The distributions are under 'Observables'."
     )
     covariance = np.cov(values, aweights=np.abs(weights / weights.sum(axis=0)).sum(axis=1))
@@ -70,7 +71,7 @@ def _variables(outcome: Outcome) -> tuple[Table, Figure]:
     )
     figure = Figure(
         "paper-18",
-        "Figure 18: the correlations of the network's inputs, with the classes mixed equally.",
+        "The paper's figure 18: the correlations of the network's inputs, with the classes mixed equally.",
         [Panel([layer])],
         1,
     )
@@ -91,17 +92,23 @@ def _m_cut_after_m4b(outcome: Outcome) -> Table:
         ]
         for m_cut, pair, row in zip(m_cuts, edges, gains, strict=True)
     ]
-    caption = "Section 4.3: limits after the M4b cut, with the gain over M_cut = 2 TeV (published: up to 15% at 4 TeV)."
+    caption = (
+        "The paper's section 4.3: limits after the M4b cut, with the gain over "
+        "M_cut = 2 TeV (published: up to 15% at 4 TeV)."
+    )
     return Table("m-cut-after-m4b", caption, ["M_cut [GeV]", *EXAMPLES], rows)
 
 
 def section(outcome: Outcome) -> Section:
     scan = threshold_scan(
-        "paper-07", "Figure 7: limits and the SM's cross section against the threshold on M4b.",
+        "paper-07", "The paper's figure 7: limits and the SM's cross section against the threshold on M4b.",
         outcome, "m4b", np.arange(200.0, 1700, 100), 1100, axis_label(outcome.study, "m4b"),
     )  # fmt: skip
     cut = rate_figure(
-        "paper-08", "Figure 8: the cross section and the limits after M4b > 1.1 TeV.", outcome, "m4b-cut"
+        "paper-08",
+        "The paper's figure 8: the cross section and the limits after M4b > 1.1 TeV.",
+        outcome,
+        "m4b-cut",
     )
     return Section(
         "Kinematics and the M4b cut",

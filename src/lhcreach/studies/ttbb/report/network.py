@@ -1,4 +1,4 @@
-"""Section 4.4: the discriminants of the three-class network, a cut on them, and template fits."""
+"""The paper's section 4.4: the discriminants of the three-class network, a cut on them, and template fits."""
 
 import numpy as np
 
@@ -41,12 +41,14 @@ def _discriminants(outcome: Outcome) -> tuple[Table, Figure]:
     return (
         Table(
             "paper-table-2",
-            "Table 2: the discriminants, after M_cut.",
+            "The paper's table 2: the discriminants, after M_cut.",
             ["name", "definition", "separates"],
             rows,
         ),
         Figure(
-            "paper-09", "Figure 9: the two combined discriminants and their ROC curves, after M_cut.", panels
+            "paper-09",
+            "The paper's figure 9: the two combined discriminants and their ROC curves, after M_cut.",
+            panels,
         ),
     )
 
@@ -64,16 +66,22 @@ def _templates(outcome: Outcome) -> Figure:
         panels.append(
             Panel(layers, f"bin of {label}", "share of events", ", ".join(fit.templates), log_y=True)
         )
-    return Figure("templates", "Section 4.4.2: the templates of the one-dimensional fits.", panels, 3)
+    return Figure(
+        "templates", "The paper's section 4.4.2: the templates of the one-dimensional fits.", panels, 3
+    )
 
 
 def section(outcome: Outcome) -> Section:
     scan = threshold_scan(
-        "paper-10", "Figure 10: limits and the SM's cross section against the threshold on the network's output.",
+        "paper-10", "The paper's figure 10: limits and the SM's cross section "
+        "against the threshold on the network's output.",
         outcome, "left", np.linspace(0.05, 0.95, 19), 0.83, axis_label(outcome.study, "left"),
     )  # fmt: skip
     cut = rate_figure(
-        "paper-11", "Figure 11: the cross section and the limits for an output above 0.83.", outcome, "nn-cut"
+        "paper-11",
+        "The paper's figure 11: the cross section and the limits for an output above 0.83.",
+        outcome,
+        "nn-cut",
     )
     note = Paragraph(
         "The fitted yield of an operator's template is zero in the SM, so the paper's 10% on it leaves the statistical "

@@ -1,4 +1,4 @@
-"""Section 5: cQb1 and ctb1 at once."""
+"""The paper's section 5: cQb1 and ctb1 at once."""
 
 from dataclasses import replace
 
@@ -46,7 +46,12 @@ def _abundances(outcome: Outcome) -> Figure:
         Line([cut, cut, None, cut, 1], [0, 1, None, split, split], "SR1 above, SR2 below", 4, dashed=True)
     )
     panel = Panel(layers, axis_label(outcome.study, AXES[0]), axis_label(outcome.study, AXES[1]))
-    return Figure("paper-13", "Figure 13: each hypothesis in the plane of the two discriminants.", [panel], 1)
+    return Figure(
+        "paper-13",
+        "The paper's figure 13: each hypothesis in the plane of the two discriminants.",
+        [panel],
+        1,
+    )
 
 
 def _regions(outcome: Outcome) -> Figure:
@@ -67,7 +72,9 @@ def _regions(outcome: Outcome) -> Figure:
         mark = Points([truth.get(PAIR[0], 0)], [truth.get(PAIR[1], 0)], label="true value", colour=0)
         panels.append(Panel([*layers, mark], PAIR[0] + UNIT, PAIR[1] + UNIT, point_text(truth) or "SM"))
     return Figure(
-        "paper-14", "Figure 14: 95% CL regions if the SM is seen, and for an injected signal.", panels
+        "paper-14",
+        "The paper's figure 14: 95% CL regions if the SM is seen, and for an injected signal.",
+        panels,
     )
 
 
@@ -103,7 +110,8 @@ def _projections(outcome: Outcome) -> Figure:
         ]
         panels.append(Panel(layers, axis_label(outcome.study, name), "events", log_y=True))
     caption = (
-        f"Figure 15: the templates fitted to one pseudo-experiment at {point_text(outcome.study.injection)}."
+        "The paper's figure 15: the templates fitted to one pseudo-experiment at "
+        f"{point_text(outcome.study.injection)}."
     )
     return Figure("paper-15", caption, panels)
 

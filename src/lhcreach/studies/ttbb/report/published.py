@@ -83,14 +83,11 @@ def _summary(outcome: Outcome) -> Figure:
     panels = [Panel([measured, methods[0]], "coefficient" + UNIT), Panel(methods, "coefficient" + UNIT)]
     return Figure(
         "paper-12",
-        "Figure 12: individual 95% CL intervals from the measurement and from each projection.",
+        "The paper's figure 12: individual 95% CL intervals from the measurement and from each projection.",
         panels,
     )
 
 
 def section(outcome: Outcome) -> Section:
-    lead = Paragraph(
-        "This section and the next five follow arXiv:1807.02130, in the scenario 'paper'. "
-        "Captions begin with the number of the paper's figure or table."
-    )
+    lead = Paragraph("This section and the next five follow arXiv:1807.02130, in the scenario 'paper'.")
     return Section("Beside the paper", [lead, _comparison(outcome.results), _summary(outcome)])

@@ -1,4 +1,4 @@
-"""Section 2.2 and appendix A: the comparison with four-top production, and the axigluon."""
+"""The paper's section 2.2 and appendix A: the comparison with four-top production, and the axigluon."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ FOUR_TOP = {
     "cQt1": ((-3.2, 3.3), (-2.4, 2.4), (-2.2, 2.3)),
     "cQt8": ((-7.4, 5.8), (-5.4, 4.3), (-5.1, 4.1)),
 }
-"""Table 1 of the paper, for M_cut of 2, 3 and 4 TeV."""
+"""The paper's table 1 of the paper, for M_cut of 2, 3 and 4 TeV."""
 FLAT_IN_FOUR_TOP = {"cQQ1": 1.0, "cQQ8": -3.0}
 STRONG_COUPLING = 1.03
 """g_s at 2 TeV."""
@@ -53,13 +53,13 @@ def _four_top(outcome: Outcome) -> tuple[Table, Figure, Paragraph]:
     return (
         Table(
             "paper-table-1",
-            "Table 1: projected individual 95% CL intervals in TeV⁻²; the published ones are for 300 fb⁻¹.",
+            "The paper's table 1: projected individual 95% CL intervals in TeV⁻²; the published ones are for 300 fb⁻¹.",
             header,
             rows,
         ),
         Figure(
             "flat-direction",
-            "Section 2.2: four-top production sees only cQQ1 / 2 + cQQ8 / 6; ttbb closes the strip.",
+            "The paper's section 2.2: four-top production sees only cQQ1 / 2 + cQQ8 / 6; ttbb closes the strip.",
             [panel],
             1,
         ),
@@ -91,7 +91,8 @@ def _axigluon(outcome: Outcome) -> tuple[Figure, Paragraph]:
     ]
     panel = Panel(layers, "axigluon mass $M$ [TeV]", "$g_*$", x_range=(0, None), y_range=(0, 14))
     caption = (
-        "Appendix A: the axigluon, matched onto the octets. The nn-cut excludes the region left of each line."
+        "The paper's appendix A: the axigluon, matched onto the octets. The nn-cut "
+        "excludes the region left of each line."
     )
     text = (
         f"For strong coupling ctb8 = -4 g*² / M² dominates, and M / g* must exceed "

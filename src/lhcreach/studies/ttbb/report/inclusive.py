@@ -48,10 +48,8 @@ def _terms(outcome: Outcome) -> tuple[Figure, Table]:
         for n, name in enumerate(names)
         for k in [1 + len(names) + n]
     ]
-    caption = (
-        f"The paper's figure 2: the fiducial cross section is {totals[0] * "
-        "FB_PER_PB:.1f} fb × (1 + p1 C + p2 C²)."
-    )
+    total_fb = totals[0] * FB_PER_PB
+    caption = f"The paper's figure 2: the fiducial cross section is {total_fb:.1f} fb × (1 + p1 C + p2 C²)."
     panels = [
         Panel([Bars(names, p, colour=n)], label)
         for n, (p, label) in enumerate(((p1, "$p_1$ [TeV$^2$]"), (p2, "$p_2$ [TeV$^4$]")), start=1)

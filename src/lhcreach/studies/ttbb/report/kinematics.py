@@ -1,4 +1,4 @@
-"""The paper's section 4.3 and appendix B: the eighteen variables, and the cut on M4b."""
+"""Section 4.3 and appendix B: the eighteen variables, and the cut on M4b."""
 
 import numpy as np
 

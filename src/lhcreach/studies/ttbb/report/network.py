@@ -1,4 +1,4 @@
-"""The paper's section 4.4: the discriminants of the three-class network, a cut on them, and template fits."""
+"""Section 4.4: the discriminants of the three-class network, a cut on them, and template fits."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The paper's section 5: cQb1 and ctb1 at once."""
+"""Section 5: cQb1 and ctb1 at once."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The paper's section 2.2 and appendix A: the comparison with four-top production, and the axigluon."""
+"""Section 2.2 and appendix A: the comparison with four-top production, and the axigluon."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ FOUR_TOP = {
     "cQt1": ((-3.2, 3.3), (-2.4, 2.4), (-2.2, 2.3)),
     "cQt8": ((-7.4, 5.8), (-5.4, 4.3), (-5.1, 4.1)),
 }
-"""The paper's table 1 of the paper, for M_cut of 2, 3 and 4 TeV."""
+"""Table 1 of the paper, for M_cut of 2, 3 and 4 TeV."""
 FLAT_IN_FOUR_TOP = {"cQQ1": 1.0, "cQQ8": -3.0}
 STRONG_COUPLING = 1.03
 """g_s at 2 TeV."""

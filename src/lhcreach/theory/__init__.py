@@ -3,8 +3,9 @@
 from types import MappingProxyType
 
 from lhcreach.theory.four_heavy import four_heavy
+from lhcreach.theory.top import top
 from lhcreach.theory.ufo import ufo_files
 
-BUILT_IN_MODELS = MappingProxyType({"four-heavy": four_heavy})
+BUILT_IN_MODELS = MappingProxyType({"four-heavy": four_heavy, "top": top})
 
 __all__ = ["BUILT_IN_MODELS", "ufo_files"]

@@ -49,6 +49,8 @@ class Network(Section):
     classes: dict[Name, Texts[str]] = Field(default_factory=dict)
     """Each class as the weight terms whose magnitudes add up to it: `{SM: "1", left: [a*a, b*b]}`.
     By default `SM` and one class per coefficient or, in a search, `background` and `signal`."""
+    fixed_widths: bool = False
+    """Take the classes' terms before the widths in `model.decays` change."""
     outputs: dict[Name, Annotated[Observable, shorthand(Observable, "value")]] = Field(default_factory=dict)
     """Further observables, made of the probabilities: `ratio: nn_left / (nn_left + nn_SM)`."""
     training: Training = Training()

@@ -47,6 +47,9 @@ class Model(Section):
     """`X` for the model's `restrict_X.dat`, or the path of a parameter card; by default `restrict_default.dat`."""
     parameters: dict[str, float | Literal["auto"]] = Field(default_factory=dict)
     """Values by the model's own names. MadGraph computes a width that is `auto`."""
+    decays: Texts[ProcessLine] | None = None
+    """Every decay of the particles whose widths the coefficients change: `[t > b j j, t > b l+ vl, t > b ta+ vt]`.
+    Matrix-element weights then follow those widths. A built-in model lists its own."""
 
 
 class Slices(Section):

@@ -110,6 +110,8 @@ class Scenario(Section):
     """The simulation's own statistical error in each bin."""
     validity: Validity | None = None
     """A cut for the validity of the effective theory."""
+    fixed_widths: bool = False
+    """Ignore how the coefficients change the widths in `model.decays`."""
     thresholds: Literal["stated", "tuned"] = "stated"
     """`tuned` ignores the thresholds that methods state."""
     most_bins: int = Field(default=12, gt=0, le=256)

@@ -63,7 +63,7 @@ def valid(events: Events, validity: Validity | None) -> Events:
 
 
 def in_scenario(tables: Sequence[Table], scenario: Scenario) -> list[Table]:
-    kept = (table for table in tables if table.name not in scenario.without)
+    kept = (table.at_widths(scenario.fixed_widths) for table in tables if table.name not in scenario.without)
     return [table.mapped(lambda events: valid(events, scenario.validity)) for table in kept]
 
 

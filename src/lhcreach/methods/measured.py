@@ -20,7 +20,7 @@ def measured_yields(
     """
     measurement, processes = study.methods[method].measurement, []
     assert measurement is not None
-    for table in tables:
+    for table in (table.at_widths(scenario.fixed_widths) for table in tables):
         if table.fiducial is not None and table.name not in scenario.without:
             weights = FB_PER_PB * valid(table.fiducial, scenario.validity).weights
             counts = weights.sum(axis=0)

@@ -1,12 +1,14 @@
 """A sample's selected events, in every variation that a scenario may ask for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
+from lhcreach.config.learning import Network
 from lhcreach.events.table import Events
+from lhcreach.events.widths import Widths, with_fixed_widths
 from lhcreach.records.arrays import Floats
 from lhcreach.records.cutflow import Cutflow
 from lhcreach.records.normalisation import Normalisation
@@ -33,11 +35,21 @@ class Table:
     cutflow: Cutflow
     normalisation: Normalisation
     fiducial: Events | None = None
+    widths: Widths = field(default_factory=dict)
+    """The changes of widths that the weights hold."""
 
     def mapped(self, change: Callable[[Events], Events]) -> Self:
         """With the change made to the selected events in every variation."""
         shifted = {key: change(events) for key, events in self.shifted.items()}
         return replace(self, events=change(self.events), tuning=change(self.tuning), shifted=shifted)
+
+    def at_widths(self, fixed: bool) -> Self:
+        """If ``fixed``, without the change of widths."""
+        if not (fixed and self.widths):
+            return self
+        fiducial = None if self.fiducial is None else with_fixed_widths(self.fiducial, self.widths)
+        table = self.mapped(lambda events: with_fixed_widths(events, self.widths))
+        return replace(table, fiducial=fiducial, widths={})
 
 
 def region_field(name: str) -> str:
@@ -47,6 +59,13 @@ def region_field(name: str) -> str:
 def term_weights(events: Events, terms: Sequence[str]) -> Floats:
     """(events, terms), in the order asked for; a term that the events lack is zero."""
     return events.weights @ chooser(terms, events.terms).T
+
+
+def network_weights(table: Table, network: Network) -> Floats:
+    """(events, classes): what the network learns from."""
+    events = replace(table.events, variations={})
+    events = with_fixed_widths(events, table.widths) if network.fixed_widths else events
+    return class_weights(events, network.classes, equal=bool(table.point))
 
 
 def class_weights(events: Events, classes: Mapping[str, Sequence[str]], equal: bool = False) -> Floats:

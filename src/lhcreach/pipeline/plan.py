@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lhcreach.cache import Cache, digest
 from lhcreach.config.files import read_text
-from lhcreach.config.simulation import MadGraph, PythiaProcess, Sample, Slices
+from lhcreach.config.simulation import MadGraph, Model, PythiaProcess, Sample, Slices
 from lhcreach.config.study import Study
 from lhcreach.errors import UserError, located
 from lhcreach.events.banner import parse_param_card, section
@@ -26,6 +26,7 @@ from lhcreach.simulation.pythia_card import matching_settings, pythia_lines, use
 from lhcreach.simulation.shower import Showering
 from lhcreach.simulation.toolchain import ready_toolchain
 from lhcreach.simulation.ufo_model import Ufo
+from lhcreach.theory import BUILT_IN_MODELS
 
 PIECE_EVENTS = 200_000
 FILE_LEVELS: Mapping[str, Level] = {"lhe": "parton", "hepmc2": "particle", "hepmc3": "particle"}
@@ -56,6 +57,8 @@ class SamplePlan:
     parts: tuple[Part, ...] = ()
     target: ElementRequest | None = None
     """The matrix element that gives the polynomial weights."""
+    decays: ElementRequest | None = None
+    """Those whose widths the weights follow."""
 
     def key(self, workshop: Workshop | None) -> str:
         """Of the cards, models and files; the study's own text is not included."""
@@ -201,6 +204,16 @@ def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
     return replace(plan, parts=(Part(showering=showering, files=files, generator=generator),), target=target)
 
 
+def _with_decays(plan: SamplePlan, model: Model) -> SamplePlan:
+    own = BUILT_IN_MODELS[model.name]().decays if plan.target and model.name in BUILT_IN_MODELS else ()
+    decays = own if model.decays is None else model.decays
+    return (
+        replace(plan, decays=replace(plan.target, process=decays, define={}))
+        if plan.target and decays
+        else plan
+    )
+
+
 def plan_samples(study: Study, folder: Path, store: Cache) -> tuple[list[SamplePlan], Workshop | None]:
     """The workshop is None where no sample needs the toolchain."""
     workshop = cache(lambda: Workshop(ready_toolchain(), store))
@@ -219,4 +232,5 @@ def plan_samples(study: Study, folder: Path, store: Cache) -> tuple[list[SampleP
                     plans.append(_pythia_plan(plan, sample.pythia, context))
                 else:
                     plans.append(_file_plan(plan, context))
+    plans = [_with_decays(plan, study.model) for plan in plans]
     return plans, workshop() if workshop.cache_info().currsize else None

@@ -16,6 +16,7 @@ from lhcreach.errors import SettingError, UserError, located
 from lhcreach.events.particles import hard_process
 from lhcreach.events.store import load_events, read_metadata
 from lhcreach.events.table import Events, concatenate
+from lhcreach.events.widths import DECAYED, Widths, with_changed_widths
 from lhcreach.methods.summing import object_shifts
 from lhcreach.methods.tables import SLICE, Table, region_field
 from lhcreach.pipeline.executor import Executor
@@ -67,14 +68,18 @@ def _fiducial(events: Events, selection: Selection, folder: Path, k_factor: floa
     partons = replace(
         events, level="parton", objects=ak.Array(hard_process(events.objects["partons"])), variations={}
     )
+    partons = partons.with_fields(
+        {f: events.objects[f] for f in events.objects.fields if f.startswith(DECAYED)}
+    )
     try:
         return with_observables(select(partons, selection, folder), k_factor)
     except SettingError as error:
         raise SettingError(("fiducial", *error.path[1:]), error.message) from error
 
 
-def _select_piece(study: Study, folder: Path, name: str, piece: Piece) -> _SelectedPiece:
+def _select_piece(study: Study, folder: Path, name: str, widths: Widths, piece: Piece) -> _SelectedPiece:
     stored, k_factor = load_events(piece.path).scaled(piece.share), study.samples[name].k_factor
+    stored = with_changed_widths(stored, widths)
     events = smear(stored, study.selection.smearing, study.seed) if study.selection.smearing else stored
     sizes = {item for scenario in study.scenarios.values() for item in object_shifts(scenario).items()}
     with located("samples", name):
@@ -161,14 +166,16 @@ def _table(stored: StoredSample, parts: Sequence[_SelectedPiece]) -> Table:
         cutflow=cutflow.scaled(factor),
         normalisation=replace(record, warnings=(*record.warnings, *cutflow.warnings)),
         fiducial=whole(fiducial) if fiducial else None,
+        widths=stored.widths,
     )
 
 
 def select_samples(
     samples: Sequence[StoredSample], study: Study, folder: Path, executor: Executor
 ) -> list[Table]:
-    names, pieces = zip(
-        *((stored.plan.name, piece) for stored in samples for piece in stored.pieces), strict=True
+    columns = zip(
+        *((stored.plan.name, stored.widths, piece) for stored in samples for piece in stored.pieces),
+        strict=True,
     )
-    parts = iter(executor.map("Selecting events", partial(_select_piece, study, folder), names, pieces))
+    parts = iter(executor.map("Selecting events", partial(_select_piece, study, folder), *columns))
     return [_table(stored, [next(parts) for _ in stored.pieces]) for stored in samples]

@@ -12,6 +12,7 @@ from lhcreach.cache import Cache, digest
 from lhcreach.config.simulation import Scale
 from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, located
+from lhcreach.events.widths import Widths
 from lhcreach.pipeline.executor import Executor
 from lhcreach.pipeline.plan import Part, SamplePlan
 from lhcreach.pipeline.user_files import read_files
@@ -21,6 +22,7 @@ from lhcreach.simulation.chunks import STORE, Chunk, FromFile, FromMadGraph, Fro
 from lhcreach.simulation.grid import Grid, prepare_grid
 from lhcreach.simulation.programs import Workshop
 from lhcreach.simulation.weights import Weighting, uncovered_flavours
+from lhcreach.simulation.widths import changed_widths
 
 
 class Piece(NamedTuple):
@@ -36,6 +38,8 @@ class StoredSample:
     pieces: tuple[Piece, ...]
     files: Normalisation | None
     """How the user's files were normalised."""
+    widths: Widths
+    """The stored weights are for fixed widths. These are the changes to apply."""
 
 
 def _for_sample(name: str, task: Callable[[Any, Any], Any], request: object, place: object) -> Any:
@@ -69,7 +73,7 @@ def _matrix_elements(
     requests = {
         request.key(workshop): (plan.name, request)
         for plan in plans
-        for request in (plan.target, *(part.generator for part in plan.parts))
+        for request in (plan.target, plan.decays, *(part.generator for part in plan.parts))
         if request
     }
     elements = _run_missing(
@@ -122,6 +126,12 @@ class Prepared:
         return Weighting(
             self.elements[plan.target.key(self.workshop)], generators, tuple(strengths), mixture.index(part)
         )
+
+    def widths(self, plan: SamplePlan) -> Widths:
+        if plan.decays is None:
+            return {}
+        with located("model", "decays"):
+            return changed_widths(self.elements[plan.decays.key(self.workshop)], plan.decays.ufo)
 
     def chunks(self, plan: SamplePlan, number: int, pieces: Sequence[FromFile]) -> list[tuple[Chunk, float]]:
         """Each with its share. A chunk's seed depends on its place alone, so a larger scale reuses it."""
@@ -185,6 +195,6 @@ def simulate(
             for chunk, share in prepared.chunks(plan, number, sources):
                 chunks[key := chunk.key(prepared.workshop)] = (plan.name, chunk)
                 pieces.append(Piece(cache.path("events", key) / STORE, share, part.slice))
-        stored.append(StoredSample(plan, tuple(pieces), record))
+        stored.append(StoredSample(plan, tuple(pieces), record, prepared.widths(plan) if prepared else {}))
     _run_missing(executor, "Simulating events", "events", simulate_chunk, chunks, workshop or cache)
     return stored

@@ -17,13 +17,13 @@ from lhcreach.errors import located
 from lhcreach.learning.features import features_of, joined
 from lhcreach.learning.folds import FOLDS, result_fold, tuning_fold
 from lhcreach.learning.trained import TrainedNetwork, fold_file
-from lhcreach.methods.tables import Table, class_weights
+from lhcreach.methods.tables import Table, network_weights
 from lhcreach.pipeline.executor import Executor
 from lhcreach.records.training import Epoch
 
 
 def _training_set(network: Network, tables: Sequence[Table], folder: Path, cache: Cache) -> Path:
-    weights = [class_weights(table.events, network.classes, equal=bool(table.point)) for table in tables]
+    weights = [network_weights(table, network) for table in tables]
     features = joined([features_of(network, table.events, folder) for table in tables])
     arrays = [np.concatenate([table.events.ids for table in tables]), np.concatenate(weights), *features]
     key = digest(

@@ -47,3 +47,21 @@ def chooser(wanted: Sequence[str], terms: Sequence[str]) -> Floats:
     """
     own = [sorted(factors(term)) for term in terms]
     return np.array([[sorted(factors(term)) == other for other in own] for term in wanted], float)
+
+
+def as_forms(weights: Floats) -> Floats:
+    """All quadratic terms (..., terms) as symmetric matrices G, with x G x the polynomial for x = (1, c).
+
+    >>> as_forms(np.array([1.0, 4, 9])).tolist()
+    [[1.0, 2.0], [2.0, 9.0]]
+    """
+    size = math.isqrt(2 * weights.shape[-1])
+    halves = np.zeros((*weights.shape[:-1], size, size))
+    halves[..., *np.triu_indices(size)] = weights / 2
+    return halves + halves.swapaxes(-1, -2)
+
+
+def as_terms(forms: Floats) -> Floats:
+    """The inverse of `as_forms`."""
+    first, second = np.triu_indices(forms.shape[-1])
+    return np.asarray(forms[..., first, second] * np.where(first == second, 1, 2))

@@ -57,3 +57,5 @@ class Model:
     """Real parameters as expressions of the inputs and of earlier entries."""
     orders: tuple[Order, ...]
     interactions: tuple[Interaction, ...]
+    decays: tuple[str, ...] = ()
+    """Every decay of the particles whose widths the coefficients change."""

@@ -111,6 +111,7 @@ def top() -> Model:
         base,
         inputs=(*base.inputs, Input("Lambda", 1000.0, "CUTOFF", 1), *coefficients),
         orders=(*base.orders, Order("NP", hierarchy=0, most=1)),
+        decays=("t > b j j", "t > b l+ vl", "t > b ta+ vt"),
         interactions=(
             *base.interactions,
             *triple_gluon_rules("-cG/Lambda**2"),

@@ -7,7 +7,7 @@ import numpy as np
 from lhcreach.learning.roc import roc_curve
 from lhcreach.learning.trained import TrainedNetwork, score_names
 from lhcreach.methods.outcome import Outcome
-from lhcreach.methods.tables import class_weights
+from lhcreach.methods.tables import network_weights
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Figure, Line, Panel, Section
 from lhcreach.report.sections.shared import histogram, values_of
@@ -37,9 +37,7 @@ def _training_figure(trained: TrainedNetwork) -> Figure:
 def _figures(outcome: Outcome, trained: TrainedNetwork) -> Iterator[Figure]:
     yield _training_figure(trained)
     classes = trained.network.classes
-    weights = np.concatenate(
-        [class_weights(table.events, classes, equal=bool(table.point)) for table in outcome.tables]
-    )
+    weights = np.concatenate([network_weights(table, trained.network) for table in outcome.tables])
     scores = [values_of(outcome.tables, name) for name in score_names(trained.name, trained.network)]
     first, edges = next(iter(classes)), np.linspace(0, 1, 26)
     shapes = [histogram(scores[0], weights[:, n], edges, label, n) for n, label in enumerate(classes)]

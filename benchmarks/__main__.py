@@ -17,6 +17,7 @@ MODULES = {
     "chain": ("chain-ttbb",),
     "weights": ("weights",),
     "observables": ("observables",),
+    "edgeconv": ("edgeconv-train", "edgeconv-score"),
     "statistics": ("cls-limit", "toys"),
 }
 """Each module's ``run()`` gives at least these rows. One whose rows an earlier module gave is skipped."""

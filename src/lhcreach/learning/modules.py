@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from lhcreach.config.learning import Network
 from lhcreach.config.plugins import call_plugin
 from lhcreach.errors import UserError
+from lhcreach.learning.edges import ConvolveAndPool
 
 
 def dense(inputs: int, hidden: Sequence[int], outputs: int, dropout: float) -> nn.Sequential:
@@ -53,14 +54,23 @@ class GraphNetwork(nn.Module):
         )
         self.head = dense(network.convolutions[-1], network.hidden, outputs, network.dropout)
 
-    def forward(self, nodes: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
-        """(events, nodes, inputs), (events, targets, sources) and (events, nodes) to logits (events, outputs)."""
+    def pooled(self, nodes: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
+        """(events, width), on any device."""
         number = real.flatten().cumsum(0).view_as(real) - 1
-        event, target, source = adjacency.nonzero(as_tuple=True)
+        event, target, source = (adjacency & real[:, :, None] & real[:, None, :]).nonzero(as_tuple=True)
         packed = nodes[real]
         for convolution in self.convolutions:
             packed = convolution(packed, number[event, target], number[event, source])
-        logits: Tensor = self.head(mean_by(packed, real.nonzero()[:, 0], len(real)))
+        return mean_by(packed, real.nonzero()[:, 0], len(real))
+
+    def forward(self, nodes: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
+        """(events, nodes, inputs), (events, targets, sources) and (events, nodes) to logits (events, outputs)."""
+        graphs = (nodes, adjacency, real)
+        logits: Tensor = self.head(
+            ConvolveAndPool.apply(*graphs, *self.convolutions.parameters())  # type: ignore[no-untyped-call]
+            if nodes.is_cpu
+            else self.pooled(*graphs)
+        )
         return logits
 
 

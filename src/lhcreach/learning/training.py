@@ -24,28 +24,33 @@ def _measures(logits: Tensor, weights: Tensor) -> Tensor:
     return torch.stack([loss, weights.gather(1, logits.argmax(dim=1, keepdim=True)).sum()])
 
 
-def _optimiser(module: nn.Module, training: Training) -> torch.optim.Optimizer:
+def _optimiser(parameters: list[nn.Parameter], training: Training) -> tuple[torch.optim.Optimizer, Tensor]:
+    """It steps one vector, of which the parameters become views: a step's cost is mostly per tensor."""
+    vector = nn.utils.parameters_to_vector(parameters).detach()
+    nn.utils.vector_to_parameters(vector, parameters)
     if training.optimiser == "sgd":
         return torch.optim.SGD(
-            module.parameters(), training.learning_rate, training.momentum, nesterov=True, fused=True
-        )
-    return torch.optim.Adam(module.parameters(), training.learning_rate, fused=True)
+            [vector], training.learning_rate, training.momentum, nesterov=True, fused=True
+        ), vector
+    return torch.optim.Adam([vector], training.learning_rate, fused=True), vector
 
 
 def _epochs(
     module: nn.Module, train: list[Tensor], validate: list[Tensor], training: Training
 ) -> Iterator[Epoch]:
     """Each list ends with the class weights, whose mean sum per event is 1."""
-    optimiser, steps, rate = _optimiser(module, training), 0, training.learning_rate
+    parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
+    (optimiser, vector), steps, rate = _optimiser(parameters, training), 0, training.learning_rate
     best, flat = math.inf, 0
     for _ in range(training.epochs):
         module.train()
         order, seen = torch.randperm(len(train[0])).to(train[0].device), []
         for *inputs, weights in zip(*(tensor[order].split(training.batch) for tensor in train), strict=True):
             optimiser.param_groups[0]["lr"] = rate / (1 + training.decay * steps)
-            optimiser.zero_grad()
             logits = module(*inputs)
-            nn.functional.cross_entropy(logits, weights).backward()
+            loss = nn.functional.cross_entropy(logits, weights)
+            slopes = torch.autograd.grad(loss, parameters, materialize_grads=True)
+            vector.grad = torch.cat([slope.flatten() for slope in slopes])
             optimiser.step()
             seen.append(logits.detach())
             steps += 1

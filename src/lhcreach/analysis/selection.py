@@ -103,7 +103,8 @@ def _finish(state: _Progress, selection: Selection) -> Selected:
 def evaluate(expression: str, events: Selected | Events) -> Floats:
     """One number per event, (events,), from its objects and any observables. A condition is 1, 0 or NaN."""
     if isinstance(events, Events):
-        return numbers_of(expression, Scope(len(events), read_names(events.objects)))
+        needed = events.objects[[expression]] if expression in events.objects.fields else events.objects
+        return numbers_of(expression, Scope(len(events), read_names(needed)))
     observables = {name: Numbers(values) for name, values in events.observables.items()}
     return numbers_of(expression, Scope(len(events.events), read_names(events.events.objects) | observables))
 

@@ -22,6 +22,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
+def derived_seed(*parts: object) -> int:
+    """A seed for one task, from the study's seed and the task's place."""
+    return int(digest(*parts), 16) % 2**63
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:24]

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lhcreach.cache import Cache, digest
+from lhcreach.cache import Cache, derived_seed
 from lhcreach.config.simulation import Scale
 from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, located
@@ -98,10 +98,6 @@ def _matrix_elements(
     return elements
 
 
-def _seed(*parts: object) -> int:
-    return int(digest(*parts), 16) % 2**63
-
-
 @dataclass(frozen=True)
 class Prepared:
     """All that chunks are made from, by key."""
@@ -148,7 +144,7 @@ class Prepared:
             (
                 Chunk(
                     source,
-                    _seed(self.study.seed, plan.name, plan.point, number, n),
+                    derived_seed(self.study.seed, plan.name, plan.point, number, n),
                     weighting,
                     part.showering,
                 ),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lhcreach.cache import Cache, digest
+from lhcreach.cache import Cache, derived_seed, digest
 from lhcreach.config.learning import Network
 from lhcreach.config.plugins import plugin_digest
 from lhcreach.config.study import Study
@@ -33,7 +33,14 @@ def _training_set(network: Network, tables: Sequence[Table], folder: Path, cache
 
 
 def _train_fold(
-    name: str, network: Network, training_set: Path, folder: Path, cache: Cache, key: str, fold: int
+    name: str,
+    network: Network,
+    training_set: Path,
+    folder: Path,
+    cache: Cache,
+    seed: int,
+    key: str,
+    fold: int,
 ) -> None:
     from lhcreach.learning.training import train_classifier
 
@@ -43,7 +50,7 @@ def _train_fold(
         train = ~validate & (result_fold(ids) != fold)
         with located("networks", name):
             classifier, history = train_classifier(
-                network, tuple(features), weights, train, validate, int(key, 16) % 2**63, folder
+                network, tuple(features), weights, train, validate, derived_seed(seed, name, fold), folder
             )
         classifier.save(entry / fold_file(fold))
         (entry / "history.json").write_text(json.dumps(history))
@@ -65,11 +72,13 @@ def train_network(
         training_set = _training_set(network, tables, folder, cache)
     settings = network.model_dump(mode="json", exclude={"outputs", "inputs", "graph"})
     module = network.module and plugin_digest(network.module, folder)
-    keys = {fold: digest(training_set.parent.name, settings, module, seed, fold) for fold in range(FOLDS)}
+    keys = {
+        fold: digest(training_set.parent.name, settings, module, seed, name, fold) for fold in range(FOLDS)
+    }
     missing = {key: fold for fold, key in keys.items() if not cache.path("networks", key).is_dir()}
     executor.map(
         f"Training {name}",
-        partial(_train_fold, name, network, training_set, folder, cache),
+        partial(_train_fold, name, network, training_set, folder, cache, seed),
         missing,
         missing.values(),
     )

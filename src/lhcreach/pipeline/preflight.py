@@ -11,7 +11,7 @@ from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, located
 from lhcreach.learning.trained import with_probabilities
 from lhcreach.methods.fits import expression_for
-from lhcreach.pipeline.select import with_observables
+from lhcreach.pipeline.select import as_fiducial, with_observables
 
 Place = tuple[str | int, ...]
 
@@ -52,10 +52,9 @@ def preflight(study: Study, folder: Path) -> None:
     for place, reference in plugins(study):
         with located(*place):
             load_plugin(reference, folder)
-    try:
-        _ = study.fiducial and check(study.fiducial, folder)
-    except SettingError as error:
-        raise SettingError(("fiducial", *error.path[1:]), error.message) from error
+    if study.fiducial:
+        with as_fiducial():
+            check(study.fiducial, folder)
     trial = check(
         study.selection, folder, {name for sample in study.samples.values() for name in sample.collections}
     )

@@ -1,7 +1,8 @@
 """The second stage: each stored piece through the selection, once per object variation, into one table a sample."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
@@ -60,6 +61,15 @@ def _without_record(events: Events) -> Events:
     )
 
 
+@contextmanager
+def as_fiducial() -> Iterator[None]:
+    """Moves a selection's mistake from the key ``selection`` to ``fiducial``."""
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError(("fiducial", *error.path[1:]), error.message) from error
+
+
 def _fiducial(events: Events, selection: Selection, folder: Path, k_factor: float | str) -> Events:
     if "partons" not in events.objects.fields:
         raise SettingError(
@@ -71,10 +81,8 @@ def _fiducial(events: Events, selection: Selection, folder: Path, k_factor: floa
     partons = partons.with_fields(
         {f: events.objects[f] for f in events.objects.fields if f.startswith(DECAYED)}
     )
-    try:
+    with as_fiducial():
         return with_observables(select(partons, selection, folder), k_factor)
-    except SettingError as error:
-        raise SettingError(("fiducial", *error.path[1:]), error.message) from error
 
 
 def _select_piece(study: Study, folder: Path, name: str, widths: Widths, piece: Piece) -> _SelectedPiece:

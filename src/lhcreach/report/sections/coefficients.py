@@ -1,8 +1,6 @@
 """The headline's limits in full: kinds, orders and levels, likelihood scans, planes and the Fisher matrix."""
 
-import operator
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 
 import numpy as np
 from scipy.stats import chi2
@@ -88,11 +86,9 @@ def contours(
     outcome: Outcome, fits: Sequence[Fit], pair: tuple[str, str], truth: Mapping[str, float]
 ) -> list[Contour]:
     """For data at ``truth``, with all other coefficients at zero."""
-    tasks = [
-        partial(contour, fit.yields(truth), pair, order=outcome.study.order, injected=truth or None)
-        for fit in fits
+    return [
+        contour(fit.yields(truth), pair, order=outcome.study.order, injected=truth or None) for fit in fits
     ]
-    return outcome.map("Scanning planes", operator.call, tasks)
 
 
 def contour_layer(found: Contour, label: str, colour: int, dashed: bool = False) -> Contours:

@@ -48,8 +48,8 @@ def edges_of(limit: Limit) -> tuple[float, float]:
 
 
 def width_of(limit: Limit) -> float:
-    low, high = edges_of(limit)
-    return high - low
+    """The intervals' total length; NaN where one has no end."""
+    return float(np.diff(np.array(limit.intervals, dtype=float)).sum())
 
 
 def spread(items: Sequence[Mapping[str, float]], count: int = 3) -> list[Mapping[str, float]]:

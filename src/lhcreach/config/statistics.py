@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from lhcreach.config.base import Increasing, Name, Section, Texts
+from lhcreach.config.published import Published
 
 Uncertainty = Annotated[float, Field(ge=0, lt=10)]
 PER_COEFFICIENT = "{coefficient}"
@@ -56,6 +57,8 @@ class Method(Section):
     """Bins of one variable."""
     second_histogram: Histogram | None = None
     """Each of those bins, split in a second variable."""
+    published: Published | None = None
+    """The bins of measured distributions instead and, in a chi-square scenario, their covariances."""
     templates: dict[Name, Texts[str]] = Field(default_factory=dict)
     """In a chi-square scenario: fit the SM's shape and these, each given by weight terms, and use their yields."""
     coefficients: Texts[str] = ()
@@ -67,6 +70,10 @@ class Method(Section):
     def _first_histogram_first(self) -> Self:
         if self.second_histogram and not self.histogram:
             raise ValueError("'second_histogram' needs a 'histogram'.")
+        if self.published and (self.histogram or self.regions or self.templates):
+            raise ValueError(
+                "'published' brings its own bins. Remove 'histogram', 'regions' and 'templates'."
+            )
         return self
 
     @property

@@ -168,6 +168,8 @@ class Study(Section):
             for axis in method.axes:
                 listed = [c for names in axis.on.values() for c in names] if isinstance(axis.on, dict) else []
                 _require(listed, self.parameters, "a coefficient", "methods", name)
+            if method.published and not self.coefficients:
+                raise SettingError(("methods", name, "published"), "This needs 'coefficients'.")
             if method.measurement and not (self.fiducial and self.coefficients):
                 raise SettingError(
                     ("methods", name, "measurement"), "This needs 'coefficients' and a 'fiducial' volume."

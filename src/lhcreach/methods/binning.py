@@ -21,15 +21,18 @@ class Variable:
     expression: str
     edges: Floats
     """(folds, bins): each bin's lower edge. In a fold with fewer bins, some are empty."""
+    upper: float = np.inf
+    """The last bin's upper edge."""
 
     def index(self, events: Events) -> Ints:
-        """`OUTSIDE` below the first edge, and where the event has no value."""
+        """`OUTSIDE` beyond the outer edges, and where the event has no value."""
         values = evaluate(self.expression, events)
-        return np.asarray((values[:, None] >= self.edges[result_fold(events.ids)]).sum(axis=1) - 1)
+        index = (values[:, None] >= self.edges[result_fold(events.ids)]).sum(axis=1) - 1
+        return np.where(values >= self.upper, OUTSIDE, index)
 
     def labels(self) -> list[str]:
         """With the folds' median edges."""
-        edges = [*np.sort(self.edges, axis=0)[len(self.edges) // 2], np.inf]
+        edges = [*np.sort(self.edges, axis=0)[len(self.edges) // 2], self.upper]
         return [
             " ".join(
                 (

@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lhcreach.analysis import evaluate
-from lhcreach.config.statistics import PER_COEFFICIENT, Axis, Histogram, Method, Scenario, Validity
+from lhcreach.config.statistics import PER_COEFFICIENT, Axis, Histogram, Method, Scenario, Threshold, Validity
 from lhcreach.config.study import Study
 from lhcreach.events.table import Events
 from lhcreach.inference import rebase
 from lhcreach.learning.folds import FOLDS, tuning_fold
 from lhcreach.methods.binning import Binning, Variable, aligned
+from lhcreach.methods.candidates import Candidate, candidates
+from lhcreach.methods.choosing import most_sensitive
+from lhcreach.methods.published import with_measured_errors
 from lhcreach.methods.starvation import without_starved_bins
 from lhcreach.methods.summing import normalisation_of, sum_process
 from lhcreach.methods.tables import FB_PER_PB, Table, term_weights
@@ -74,10 +77,11 @@ def expression_for(axis: Axis, coefficient: str) -> str | None:
 
 
 def target_groups(method: Method, study: Study) -> list[tuple[str, ...]]:
-    """Coefficients with the same expressions share their bins."""
+    """Coefficients with the same expressions share their bins, unless each chooses among published ones."""
     groups: dict[tuple[str | None, ...], list[str]] = {}
     for name in method.coefficients or study.parameters:
-        groups.setdefault(tuple(expression_for(axis, name) for axis in method.axes), []).append(name)
+        own = name if method.published else ""
+        groups.setdefault((own, *(expression_for(axis, name) for axis in method.axes)), []).append(name)
     return [tuple(names) for expressions, names in groups.items() if None not in expressions]
 
 
@@ -127,11 +131,21 @@ class _Tuner:
         ]
         return Variable(expression, aligned(edges))
 
+    def _stated(self, cut: Threshold) -> float | None:
+        return cut.above if self.scenario.thresholds == "stated" else None
+
+    def choice(self, method: Method) -> Candidate:
+        if method.published is None:
+            return Candidate(self.study.name, self.binning(method))
+        offered, name = candidates(method.published, self.scenario, self.tables), self.targets[0]
+        cut = (expression_for(method.cut, name) or "", self._stated(method.cut)) if method.cut else None
+        return most_sensitive(offered, cut, name, self.study, self.scenario, self.tables)
+
     def binning(self, method: Method) -> Binning:
         inside, cut = np.ones((FOLDS, sum(len(table.tuning) for table in self.tables)), bool), None
         if method.cut:
-            stated = method.cut.above is not None and self.scenario.thresholds == "stated"
-            cut = self.variable(method.cut, [method.cut.above or 0.0] if stated else None, None, inside)
+            stated = self._stated(method.cut)
+            cut = self.variable(method.cut, None if stated is None else [stated], None, inside)
             inside = self.values(cut.expression) >= cut.edges
         histograms: list[Variable] = []
         for axis in method.histograms:
@@ -153,19 +167,21 @@ def fit_method(
     targets: tuple[str, ...],
 ) -> Fit:
     """``names`` are the method's and the scenario's. The tables are those `in_scenario`, at one grid point."""
-    binning = _Tuner(study, scenario, tables, targets).binning(method)
+    chosen = _Tuner(study, scenario, tables, targets).choice(method)
     binning = without_starved_bins(
-        binning, [table for table in tables if not table.point], scenario.fewest_effective_events
+        chosen.binning, [table for table in tables if not table.point], scenario.fewest_effective_events
     )
     luminosity_fb, gaussian = study.luminosity_fb[0], scenario.likelihood == "chi-square"
     channel = Channel(
-        name=study.name,
+        name=chosen.name,
         processes=tuple(sum_process(table, binning, scenario, luminosity_fb) for table in tables),
         likelihood="gaussian" if gaussian else "poisson",
         bins=binning.labels(),
         uncorrelated=scenario.uncorrelated,
         simulation_statistics=scenario.simulation_statistics,
     )
+    if chosen.systematics is not None:
+        channel = with_measured_errors(channel, chosen, binning, tables, study.parameters)
     yields = Yields(
         study.parameters, (channel,), study.parameters[0] if study.search else None, *names, luminosity_fb
     )

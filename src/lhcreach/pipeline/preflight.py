@@ -46,6 +46,9 @@ def _expressions_after_scores(study: Study) -> Iterator[tuple[Place, str]]:
             expression_for(axis, c) for axis in method.axes for c in method.coefficients or study.parameters
         }
         yield from ((("methods", name), text) for text in sorted(filter(None, texts)))
+        for key, entry in (method.published.distributions if method.published else {}).items():
+            place = ("methods", name, "published", "distributions", key)
+            yield from ((place, axis.on) for axis in (entry, entry.ranges) if axis)
 
 
 def preflight(study: Study, folder: Path) -> None:

@@ -26,6 +26,7 @@ from lhcreach.pipeline.executor import Executor
 from lhcreach.pipeline.fit import coefficient_limits, make_fits, signal_points
 from lhcreach.pipeline.plan import SamplePlan, plan_samples
 from lhcreach.pipeline.preflight import plugins, preflight
+from lhcreach.pipeline.published import with_published_bins
 from lhcreach.pipeline.saved_network import save_network
 from lhcreach.pipeline.select import select_samples
 from lhcreach.pipeline.simulate import StoredSample, simulate
@@ -149,4 +150,5 @@ def open_run(study: str | Path, scale: Scale, overrides: Sequence[str], executor
     folder, cache = source.folder.absolute(), Cache.default()
     with source.locating(), executor:
         preflight(loaded, folder)
+        loaded = with_published_bins(loaded, folder, cache)
         yield Run(loaded, folder, scale, *plan_samples(loaded, folder, cache), cache, executor)

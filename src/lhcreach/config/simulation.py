@@ -130,6 +130,18 @@ class Detector(Section):
     """Changes to values that the card sets, as `Module.Parameter`: `FastJetFinder.ParameterR: 0.4`."""
 
 
+class Truth(Section):
+    """Objects as unfolded measurements define them: prompt `electrons` and `muons` dressed with photons, prompt
+    `neutrinos`, and anti-kT `jets` of all else, with `btag` set where they hold a b hadron."""
+
+    jet_radius: float = Field(default=0.4, gt=0, le=2)
+    """Jets are kept from 15 GeV."""
+    lepton_pt_gev: PositiveFloat = 10.0
+    """A softer lepton is not listed; if it is an electron, it goes into the jets."""
+    lepton_eta: PositiveFloat = 2.5
+    """The same for a lepton at larger |eta|."""
+
+
 class EventCounts(Section):
     """Generated events at each scale. A larger scale reuses a smaller one's chunks."""
 
@@ -177,6 +189,8 @@ class Sample(Section):
     """The shower of a MadGraph or LHE sample."""
     detector: Detector = Detector()
     """The detector."""
+    truth: Truth | None = None
+    """With `level: particle`: make these objects, without Delphes."""
     collections: dict[Name, str] = Field(default_factory=dict)
     """Delphes branches beyond or instead of the usual ones: `fatjets: FatJet`, `jets: JetPUPPI`."""
     keep_files: bool = False
@@ -196,6 +210,8 @@ class Sample(Section):
             raise ValueError("Matching needs LHE events and 'level: particle' or 'detector'.")
         if self.files and not self.level and {"shower", "detector"} & self.model_fields_set:
             raise ValueError("Files are read as they are. For 'shower' or 'detector' to act, add a 'level'.")
+        if self.truth and (self.level != "particle" or self.collections or self.detector != Detector()):
+            raise ValueError("'truth' needs 'level: particle', and no 'detector' or 'collections'.")
         if (self.reweight or self.weights_from) and not self.files:
             raise ValueError("'reweight' and 'weights_from' belong to a sample with 'files'.")
         return self

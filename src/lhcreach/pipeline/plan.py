@@ -115,7 +115,9 @@ def _showering(plan: SamplePlan, level: Level, context: _Context) -> Showering:
         own = level == "detector" or "card" in sample.detector.model_fields_set
         card = find_card(sample.detector.card, context.folder, shipped) if own else PARTICLE_LEVEL
         delphes_card = slim_card(card, sample.detector, sample.collections)
-    return Showering(level, pythia_card, delphes_card, sample.collections, sample.matching, sample.keep_files)
+    return Showering(
+        level, pythia_card, delphes_card, sample.collections, sample.matching, sample.keep_files, sample.truth
+    )
 
 
 def _madgraph_plan(plan: SamplePlan, source: MadGraph, context: _Context) -> SamplePlan:
@@ -184,6 +186,8 @@ def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
         raise UserError(
             f"{paths[0]} is at {own_level} level, and cannot go back to {level} level. Remove 'level'."
         )
+    if sample.truth and kind != "lhe":
+        raise UserError(f"'truth' objects are made in the shower, and {paths[0]} is past it. Remove 'truth'.")
     if sample.reweight and not (kind == "lhe" and context.is_weighted(plan)):
         raise UserError("'reweight' needs LHE files, in a signal sample of a study with coefficients.")
     header = decoded(split_lhe(paths[0])[0]) if kind == "lhe" else ""

@@ -58,9 +58,9 @@ def preflight(study: Study, folder: Path) -> None:
     if study.fiducial:
         with as_fiducial():
             check(study.fiducial, folder)
-    trial = check(
-        study.selection, folder, {name for sample in study.samples.values() for name in sample.collections}
-    )
+    extras = {name for sample in study.samples.values() for name in sample.collections}
+    extras |= {"neutrinos" for sample in study.samples.values() if sample.truth}
+    trial = check(study.selection, folder, extras)
     if trial is None:
         return
     events = with_observables(trial)

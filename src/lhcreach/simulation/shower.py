@@ -11,7 +11,7 @@ import awkward as ak
 import numpy as np
 
 from lhcreach.cache import digest, file_digest
-from lhcreach.config.simulation import Matching
+from lhcreach.config.simulation import Matching, Truth
 from lhcreach.errors import UserError
 from lhcreach.events.delphes import Delphes, read_delphes
 from lhcreach.events.files import recognise
@@ -23,6 +23,7 @@ from lhcreach.records.terms import CONSTANT
 from lhcreach.simulation.lhe_text import lhe_file
 from lhcreach.simulation.programs import Job, Workshop
 from lhcreach.simulation.pythia_card import QUIET, matching_settings, pythia_lines
+from lhcreach.simulation.truth import PROGRAM, run_truth
 
 LARGEST_SEED = 900_000_000
 MOST_LOST = 0.01
@@ -45,24 +46,27 @@ class Showering:
     collections: Mapping[str, str]
     matching: Matching | None = None
     keep_files: bool = False
+    truth: Truth | None = None
 
     def key(self, workshop: Workshop) -> str:
         matching = self.matching and self.matching.model_dump()
         cards = (self.pythia_card, self.delphes_card, self.collections)
+        if self.truth:
+            cards = (self.pythia_card, file_digest(PROGRAM), self.truth.model_dump())
         return digest(self.level, cards, matching, self.keep_files, workshop.toolchain.versions())
 
 
-def _hepmc_writer(workshop: Workshop) -> Path:
-    key = digest(file_digest(HEPMC_WRITER), workshop.toolchain.versions())
+def _compiled(source: Path, workshop: Workshop) -> Path:
+    key = digest(file_digest(source), workshop.toolchain.versions())
 
     def fill(entry: Path) -> None:
-        with workshop.job("programs", key, "Compiling the HepMC writer") as job:
+        with workshop.job("programs", key, f"Compiling {source.name}") as job:
             home = Path(job.environment.get("PYTHIA8", "/usr"))
             paths = [f"-I{home / 'include'}", f"-L{home / 'lib'}", f"-Wl,-rpath,{home / 'lib'}"]
             compiler = job.environment.get("CXX", "c++")
-            job.run([compiler, HEPMC_WRITER, *paths, "-lpythia8", "-lHepMC3", "-o", entry / "write_hepmc"])
+            job.run([compiler, "-O1", source, *paths, "-lpythia8", "-lHepMC3", "-o", entry / source.stem])
 
-    return workshop.cache.build("programs", key, fill) / "write_hepmc"
+    return workshop.cache.build("programs", key, fill) / source.stem
 
 
 def _write_detector_card(job: Job, showering: Showering, seed: int) -> None:
@@ -89,9 +93,11 @@ def _run(
     ours = {**QUIET, **settings, "Random:setSeed": True, "Random:seed": 1 + seed % LARGEST_SEED}
     ours |= {"Beams:LHEF": "events.lhe", "Main:timesAllowErrors": 1000}
     (job.folder / "shower.cmnd").write_text(showering.pythia_card + pythia_lines(ours))
+    if showering.truth:
+        return run_truth(job, _compiled(PROGRAM, workshop), showering.truth, showering.keep_files)
     _write_detector_card(job, showering, seed)
     if showering.keep_files:
-        job.run([_hepmc_writer(workshop), "shower.cmnd", "events.hepmc"])
+        job.run([_compiled(HEPMC_WRITER, workshop), "shower.cmnd", "events.hepmc"])
         _run_delphes(job, workshop, "DelphesHepMC3", "events.root", "events.hepmc")
     else:
         _run_delphes(job, workshop, "DelphesPythia8", "shower.cmnd", "events.root")

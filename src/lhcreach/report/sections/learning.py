@@ -39,7 +39,7 @@ def _figures(outcome: Outcome, trained: TrainedNetwork) -> Iterator[Figure]:
     classes = trained.network.classes
     weights = np.concatenate([network_weights(table, trained.network) for table in outcome.tables])
     scores = [values_of(outcome.tables, name) for name in score_names(trained.name, trained.network)]
-    first, edges = next(iter(classes)), np.linspace(0, 1, 26)
+    first, edges = next(iter(classes)), np.linspace(0, 1.001 * scores[0].max(), 26)
     shapes = [histogram(scores[0], weights[:, n], edges, label, n) for n, label in enumerate(classes)]
     curves = [
         roc_line(scores[n] / (scores[n] + scores[0] + 1e-300), weights[:, n], weights[:, 0], label)

@@ -1,0 +1,60 @@
+"""Section 2: the measured distributions, and the bounds from them alone."""
+
+from lhcreach.config.published import Published
+from lhcreach.inference import at_luminosity, limits
+from lhcreach.methods.outcome import Outcome
+from lhcreach.records.document import Section, Table
+from lhcreach.records.limits import Limit
+from lhcreach.records.yields import Yields
+from lhcreach.report.sections.shared import axis_label, limit_cell
+
+PAPER, BASELINE = "paper", "distributions"
+
+
+def measurement(outcome: Outcome) -> Published:
+    published = outcome.study.methods[BASELINE].published
+    assert published is not None
+    return published
+
+
+def linear_limits(yields: Yields, name: str) -> list[Limit]:
+    """The individual and the profiled one, at 95% CL."""
+    return limits(yields, orders=["linear"], coefficients=[name])
+
+
+def _distributions(outcome: Outcome) -> Table:
+    def edges(expression: str, values: tuple[float, ...]) -> str:
+        return f"{axis_label(outcome.study, expression)}: {', '.join(f'{edge:g}' for edge in values)}"
+
+    rows = [
+        [
+            name,
+            "; ".join(
+                [edges(entry.on, entry.bins.edges), *([edges(r.on, r.edges)] if (r := entry.ranges) else [])]
+            ),
+            "normalised" if entry.normalised else "absolute",
+            "whole" if entry.bins.correlation else "one bin",
+            f"{min(entry.bins.relative_errors):.1%} to {max(entry.bins.relative_errors):.1%}",
+        ]
+        for name, entry in measurement(outcome).distributions.items()
+        if entry.bins
+    ]
+    caption = f"Table 1: the distributions of {measurement(outcome).rivet} that are offered to the fit."
+    return Table("paper-table-1", caption, ["name", "bin edges", "kind", "used as", "measured errors"], rows)
+
+
+def _bounds(outcome: Outcome) -> Table:
+    luminosities, rows = (measurement(outcome).luminosity_fb, outcome.study.luminosity_fb[0]), []
+    for fit in outcome.fits_of(BASELINE, PAPER):
+        (name,), yields = fit.targets, fit.yields()
+        found = [limit for fb in luminosities for limit in linear_limits(at_luminosity(yields, fb), name)]
+        rows.append([name, yields.channels[0].name, *map(limit_cell, found)])
+    header = [f"{kind}, {fb:g} fb⁻¹" for fb in luminosities for kind in ("individual", "profiled")]
+    caption = (
+        "Table 2: 95% CL bounds on C v²/Λ² at linear order, each from the input that is most sensitive to it."
+    )
+    return Table("paper-table-2", caption, ["coefficient", "input", *header], rows)
+
+
+def section(outcome: Outcome) -> Section:
+    return Section("The baseline: CMS's distributions", [_distributions(outcome), _bounds(outcome)])

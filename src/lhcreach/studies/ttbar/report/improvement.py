@@ -1,0 +1,103 @@
+"""Section 4.2: all fourteen classes, and what a cut on their score gains."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lhcreach.config.statistics import Method, Threshold
+from lhcreach.methods.choosing import thresholds_keeping
+from lhcreach.methods.fits import Fit, fit_method
+from lhcreach.methods.outcome import Outcome
+from lhcreach.records.arrays import Floats
+from lhcreach.records.document import Figure, Layer, Line, Panel, Points, Rule, Section, Table
+from lhcreach.records.limits import Limit
+from lhcreach.records.yields import Yields
+from lhcreach.report.sections.shared import values_of, width_of
+from lhcreach.studies.ttbar.report.baseline import BASELINE, PAPER, linear_limits, measurement
+from lhcreach.studies.ttbar.report.pair import roc_lines, roc_panel
+
+SCORE, METHOD = "bsm", "gnn-cut"
+KINDS = ("individual", "profiled")
+KEPT_SHARES = np.geomspace(0.7, 0.005, 9)
+"""Of the SM, above each threshold of the scan."""
+MOST_ERROR = 0.25
+"""Statistical control ends where a bound's Monte Carlo error is larger."""
+
+
+def _gain(before: Limit, after: Limit) -> float:
+    """In percent of the interval's width; NaN where either is unbounded."""
+    return 100 * (1 - width_of(after) / width_of(before))
+
+
+def _after_cuts(outcome: Outcome, baseline: Fit, thresholds: Floats) -> Iterator[Yields]:
+    """The baseline's distribution above each threshold, for as long as simulated events fill one bin."""
+    published, name = measurement(outcome), baseline.binned.channels[0].name.partition(", bin")[0]
+    own = published.model_copy(update={"distributions": {name: published.distributions[name]}})
+    scenario = outcome.study.scenarios[PAPER].model_copy(update={"thresholds": "stated"})
+    for threshold in thresholds:
+        method = Method(cut=Threshold(on=SCORE, above=threshold), published=own)
+        fit = fit_method(outcome.study, (METHOD, PAPER), method, scenario, outcome.tables, baseline.targets)
+        if fit.binning.cut is None or fit.binning.cut.edges[0, 0] != threshold:
+            return
+        yield fit.yields()
+
+
+def _scan_panel(outcome: Outcome, baseline: Fit, thresholds: Floats) -> Panel:
+    (name,), layers = baseline.targets, list[Layer]()
+    found = [linear_limits(yields, name) for yields in _after_cuts(outcome, baseline, thresholds)]
+    for n, kind in enumerate(KINDS):
+        before = outcome.results.select(method=BASELINE, scenario=PAPER, order="linear", kind=kind)[name]
+        errors = [max(limit.relative_mc_error or 0 for limit in (before, x[n])) for x in found]
+        gains = np.where(np.array(errors) < MOST_ERROR, [_gain(before, x[n]) for x in found], np.nan)
+        if np.isfinite(gains).sum() > 1:
+            x = thresholds[: len(gains)]
+            layers += [Line(x, gains, kind, n + 1, bool(n)), Points(x, gains, colour=n + 1)]
+    ends = (thresholds[0], thresholds[-1])
+    return Panel([*layers, Rule("y", 0)], "cut on P(BSM)", "improvement [%]", name, x_range=ends)
+
+
+def _table(outcome: Outcome) -> Table:
+    def cell(name: str, scenario: str, kind: str) -> str:
+        before, after = (
+            outcome.results.select(method=method, scenario=scenario, order="linear", kind=kind)[name]
+            for method in (BASELINE, METHOD)
+        )
+        if np.isnan(gain := _gain(before, after)):
+            return "unbounded" if np.isnan(width_of(after)) else "bounded with the cut only"
+        error = (100 - gain) * np.hypot(before.relative_mc_error or 0, after.relative_mc_error or 0)
+        return f"{gain:.0f} ± {error:.0f}"
+
+    columns, rows = [(s, kind) for s in reversed(outcome.study.scenarios) for kind in KINDS], []
+    for fit in outcome.fits_of(METHOD, PAPER):
+        assert fit.binning.cut is not None
+        cut = f"{threshold:.3f}" if np.isfinite(threshold := np.median(fit.binning.cut.edges)) else "none"
+        rows.append(
+            [*fit.targets, fit.binned.channels[0].name, cut, *(cell(fit.targets[0], *c) for c in columns)]
+        )
+    caption = (
+        "Table 3: by how many percent the tuned cut on P(BSM) narrows each linear bound, with the Monte Carlo error. "
+        "The paper finds 5 to 60: much for uG and uW, and little for G."
+    )
+    header = [
+        "coefficient",
+        "input, paper",
+        "cut, paper",
+        *(f"{kind}, {scenario}" for scenario, kind in columns),
+    ]
+    return Table("paper-table-3", caption, header, rows)
+
+
+def section(outcome: Outcome) -> Section:
+    lines = roc_lines(outcome, "gnn")
+    panels = [roc_panel(group) for group in ([*lines[1:5], lines[-2]], lines[5:9], lines[9:-2], lines[-1:])]
+    curves = Figure("paper-06", "Figure 6: the ROC curves of the fourteen classes.", panels)
+    sm = outcome.tables[0].events.weights[:, 0]
+    thresholds = np.unique(thresholds_keeping(KEPT_SHARES, values_of(outcome.tables, SCORE), sm))
+    scans = [_scan_panel(outcome, fit, thresholds) for fit in outcome.fits_of(BASELINE, PAPER)]
+    caption = (
+        "Figure 7: how much a cut narrows each bound from its baseline distribution. A bound is left out where it "
+        f"is open, or its Monte Carlo error exceeds {MOST_ERROR:.0%}."
+    )
+    shown = [panel for panel in scans if len(panel.layers) > 1]
+    gains = [Figure("paper-07", caption, shown, 3)] if shown else []
+    return Section("Thirteen operators", [curves, *gains, _table(outcome)])

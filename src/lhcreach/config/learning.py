@@ -15,6 +15,8 @@ class Training(Section):
 
     optimiser: Literal["adam", "sgd"] = "adam"
     """`sgd` uses Nesterov momentum."""
+    weight_decay: float = Field(default=0.0, ge=0)
+    """With `adam` it is decoupled from the gradient, which makes AdamW."""
     learning_rate: PositiveFloat = 0.002
     """At the first step."""
     momentum: float = Field(default=0.9, gt=0, lt=1)
@@ -44,11 +46,20 @@ class Network(Section):
     """The widths of the dense layers."""
     convolutions: tuple[Width, ...] = Field(default=(60, 60), min_length=1, max_length=20)
     """With a `graph`: the widths of the edge convolutions before the dense layers."""
+    layer: Literal["edgeconv", "gatv2", "gcn", "sage"] = "edgeconv"
+    """With a `graph`: the kind of its layers."""
+    batch_norm: bool = False
+    """Normalise each dense layer over the batch."""
     dropout: float = Field(default=0.0, ge=0, lt=1)
     """The share of each dense layer's units that is dropped in training."""
     classes: dict[Name, Texts[str]] = Field(default_factory=dict)
     """Each class as the weight terms whose magnitudes add up to it: `{SM: "1", left: [a*a, b*b]}`.
     By default `SM` and one class per coefficient or, in a search, `background` and `signal`."""
+    loss: Literal["weighted", "plain"] = "weighted"
+    """`weighted` follows the cross sections, and counts all classes and all grid points equally.
+    `plain` counts every simulated event once."""
+    fine_tuning: Training | None = None
+    """In a search: then train the dense layers again for each grid point, with the graph layers frozen."""
     fixed_widths: bool = False
     """Take the classes' terms before the widths in `model.decays` change."""
     outputs: dict[Name, Annotated[Observable, shorthand(Observable, "value")]] = Field(default_factory=dict)

@@ -28,11 +28,10 @@ def _optimiser(parameters: list[nn.Parameter], training: Training) -> tuple[torc
     """It steps one vector, of which the parameters become views: a step's cost is mostly per tensor."""
     vector = nn.utils.parameters_to_vector(parameters).detach()
     nn.utils.vector_to_parameters(vector, parameters)
+    shared = {"lr": training.learning_rate, "weight_decay": training.weight_decay, "fused": True}
     if training.optimiser == "sgd":
-        return torch.optim.SGD(
-            [vector], training.learning_rate, training.momentum, nesterov=True, fused=True
-        ), vector
-    return torch.optim.Adam([vector], training.learning_rate, fused=True), vector
+        return torch.optim.SGD([vector], momentum=training.momentum, nesterov=True, **shared), vector
+    return torch.optim.AdamW([vector], **shared), vector
 
 
 def _epochs(

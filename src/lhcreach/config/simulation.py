@@ -42,7 +42,7 @@ class Model(Section):
     """The theory that MadGraph samples and matrix-element weights use."""
 
     name: str
-    """A built-in model (`four-heavy`, `top`), one that MadGraph ships (`sm`), or a UFO folder or archive."""
+    """A built-in model (`four-heavy`, `top`, `vlq`), one that MadGraph ships (`sm`), or a UFO folder or archive."""
     restriction: str | None = None
     """`X` for the model's `restrict_X.dat`, or the path of a parameter card; by default `restrict_default.dat`."""
     parameters: dict[str, float | Literal["auto"]] = Field(default_factory=dict)

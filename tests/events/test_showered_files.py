@@ -145,9 +145,13 @@ def test_particle_level_objects(tmp_path, capfd, kind, unit):
         (22, 1, 30.0, 2.0, 1.0),
         (12, 1, 25.0, 1.0, -2.0),
         (511, 2, 60.0, -1.0, 3.1),
-        (211, 1, 50.0, -1.0, 3.1),
-        (-13, 1, 20.0, -1.0, -3.1),  # not isolated, across the edge of phi
-        (321, 1, 90.0, 1.5, -1.0),
+        (211, 1, 50.0, -1.0, 3.1, 4),
+        (-15, 2, 20.0, -1.0, -3.1, 4),
+        (-13, 1, 20.0, -1.0, -3.1, 6),  # not prompt, and across the edge of phi
+        (521, 2, 90.0, 1.5, -1.0),  # hands its b quark on, so it tags nothing itself
+        (511, 2, 1.0, -3.0, 0.0, 8),
+        (421, 2, 90.0, 1.5, -1.0, 8),
+        (321, 1, 90.0, 1.5, -1.0, 10),
     ]
     only_neutrino = [(14, 1, 5.0, 0.0, 0.0)]
     path = write_hepmc(tmp_path / "a.txt", [only_neutrino, particles, only_neutrino], kind=kind, unit=unit)
@@ -155,10 +159,13 @@ def test_particle_level_objects(tmp_path, capfd, kind, unit):
     event = objects[1]
     assert event.electrons.pt.tolist() == pytest.approx([50.0], abs=0.02)
     assert (event.photons.pt.tolist(), len(event.muons)) == (pytest.approx([30.0]), 0)
-    assert event.jets.pt.tolist() == pytest.approx([90.0, 70.0], abs=0.1)
-    assert (event.jets.btag.tolist(), event.jets.flavor.tolist()) == ([0, 1], [0, 5])
+    assert event.jets.pt.tolist() == pytest.approx([90.0, 70.0, 30.0], abs=0.1)
+    assert (event.jets.btag.tolist(), event.jets.flavor.tolist()) == ([0, 1, 0], [4, 5, 0])
     assert (event.met.pt, event.met.phi) == pytest.approx((25.0, -2.0))
-    assert ak.num(objects.jets).tolist() == [0, 2, 0]
+    assert ak.num(objects.jets).tolist() == [0, 3, 0]
+    assert ak.num(objects.neutrinos).tolist() == [1, 1, 1]
+    harder = read_sample(path, truth={"lepton_pt_gev": 60})[0].objects[1]
+    assert (len(harder.electrons), len(harder.jets)) == (0, 4)
     assert capfd.readouterr().out == ""
 
 

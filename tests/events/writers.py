@@ -124,7 +124,10 @@ def write_delphes(path, events=6, *, jets="Jet", btag=1, event=None, weights=Non
 
 
 def write_hepmc(path, events, *, weights=None, xsec=None, kind="hepmc3", unit=pyhepmc.Units.GEV):
-    """Each event is a list of (pdg, status, pT, eta, phi). ``weights`` maps names to one value per event."""
+    """Each event is a list of (pdg, status, pT, eta, phi), with the mother's place as an optional sixth.
+
+    ``weights`` maps names to one value per event.
+    """
     run = pyhepmc.GenRunInfo()
     run.weight_names = list(weights or {})
     with pyhepmc.open(path, "w", format=kind) as file:
@@ -135,10 +138,16 @@ def write_hepmc(path, events, *, weights=None, xsec=None, kind="hepmc3", unit=py
             vertex = pyhepmc.GenVertex()
             for sign in (1, -1):
                 vertex.add_particle_in(pyhepmc.GenParticle((0, 0, sign * 6500, 6500), 2212, 4))
-            for pdg, status, pt, eta, phi in particles:
+            vertices, written = {None: vertex}, []
+            for pdg, status, pt, eta, phi, mother in ((*particle, None)[:6] for particle in particles):
                 momentum = pt * np.array([np.cos(phi), np.sin(phi), np.sinh(eta), np.cosh(eta)])
-                vertex.add_particle_out(pyhepmc.GenParticle(tuple(momentum), pdg, status))
-            event.add_vertex(vertex)
+                written.append(pyhepmc.GenParticle(tuple(momentum), pdg, status))
+                if mother not in vertices:
+                    vertices[mother] = pyhepmc.GenVertex()
+                    vertices[mother].add_particle_in(written[mother])
+                vertices[mother].add_particle_out(written[-1])
+            for vertex in vertices.values():
+                event.add_vertex(vertex)
             if xsec is not None:
                 estimate = pyhepmc.GenCrossSection()
                 event.cross_section = estimate

@@ -131,14 +131,14 @@ class Detector(Section):
 
 
 class Truth(Section):
-    """Objects as unfolded measurements define them: prompt `electrons` and `muons` dressed with photons, prompt
-    `neutrinos`, and anti-kT `jets` of all else, with `btag` set where they hold a b hadron."""
+    """Particle level, as Rivet and unfolded measurements define it: prompt `electrons` and `muons` dressed with
+    photons, prompt `photons` and `neutrinos`, and anti-kT `jets`, with `btag` set where they hold a b hadron."""
 
     jet_radius: float = Field(default=0.4, gt=0, le=2)
-    """Jets are kept from 15 GeV."""
-    lepton_pt_gev: PositiveFloat = 10.0
+    """Jets are kept from 10 GeV."""
+    lepton_pt_gev: PositiveFloat = 5.0
     """A softer lepton is not listed; if it is an electron, it goes into the jets."""
-    lepton_eta: PositiveFloat = 2.5
+    lepton_eta: PositiveFloat = 6.0
     """The same for a lepton at larger |eta|."""
 
 
@@ -174,8 +174,6 @@ class Sample(Section):
     """For files that have lost their weights' meaning: the LHE files whose banner defines the reweight points."""
     nominal_weight: str | None = None
     """For HepMC and Delphes files that leave it in doubt: the nominal weight's name. Delphes counts from "0"."""
-    jet_radius: PositiveFloat = 0.4
-    """For HepMC files that stay at particle level: the anti-kT radius."""
     level: Literal["parton", "particle", "detector"] | None = None
     """How far to simulate: by default `detector` for a generated sample, and no further for files."""
     events: Annotated[EventCounts, shorthand(EventCounts, "quick", int)] = EventCounts(quick=10_000)
@@ -189,8 +187,8 @@ class Sample(Section):
     """The shower of a MadGraph or LHE sample."""
     detector: Detector = Detector()
     """The detector."""
-    truth: Truth | None = None
-    """With `level: particle`: make these objects, without Delphes."""
+    truth: Truth = Truth()
+    """The objects of `level: particle`, and of HepMC files that stay at that level."""
     collections: dict[Name, str] = Field(default_factory=dict)
     """Delphes branches beyond or instead of the usual ones: `fatjets: FatJet`, `jets: JetPUPPI`."""
     keep_files: bool = False
@@ -210,8 +208,10 @@ class Sample(Section):
             raise ValueError("Matching needs LHE events and 'level: particle' or 'detector'.")
         if self.files and not self.level and {"shower", "detector"} & self.model_fields_set:
             raise ValueError("Files are read as they are. For 'shower' or 'detector' to act, add a 'level'.")
-        if self.truth and (self.level != "particle" or self.collections or self.detector != Detector()):
-            raise ValueError("'truth' needs 'level: particle', and no 'detector' or 'collections'.")
+        if self.truth != Truth() and self.level != "particle" and (self.level or not self.files):
+            raise ValueError("'truth' needs 'level: particle'.")
+        if self.level == "particle" and (self.collections or self.detector != Detector()):
+            raise ValueError("Delphes does not run at particle level. Remove 'detector' and 'collections'.")
         if (self.reweight or self.weights_from) and not self.files:
             raise ValueError("'reweight' and 'weights_from' belong to a sample with 'files'.")
         return self

@@ -9,41 +9,39 @@ from typing import Any, NamedTuple
 import awkward as ak
 import numpy as np
 import pyhepmc
+from numpy.typing import NDArray
 
+from lhcreach.config.simulation import Truth
 from lhcreach.errors import UserError
-from lhcreach.events.particle_level import is_heavy_hadron, particle_objects
+from lhcreach.events.particle_level import BATCH, STABLE, Record, particle_objects
 from lhcreach.events.particles import Particles, records
 from lhcreach.events.source import CrossSection, EventFile, Meanings, fingerprint, joined_weights, stated
 from lhcreach.events.text import BrokenStreamError, cut_short, open_bytes, whole_lines
-from lhcreach.records.arrays import Floats
+from lhcreach.records.arrays import Floats, Ints
 
-_BATCH = 500
 _NOMINAL_NAMES = ("weight", "default", "nominal", "")
 
 
 class Event(NamedTuple):
     """What is kept of one event."""
 
-    final: Floats
-    """(particles, 6): pdg, px, py, pz, energy, mass."""
-    heavy: Floats
-    """The same for the bottom and charm hadrons."""
+    particles: NDArray[Any]
+    """HepMC's own rows."""
+    mother: Ints
+    """The row of each particle's first mother, or -1."""
     weights: dict[str, float]
     cross_section: tuple[float, float] | None
     """The running estimate and its error, in pb."""
 
 
-def read_hepmc(path: Path, kind: str, jet_radius: float | None) -> EventFile:
-    """Read one file, plain or gzipped, at particle level. Without a radius, no objects are built."""
+def read_hepmc(path: Path, kind: str, truth: Truth | None) -> EventFile:
+    """Read one file, plain or gzipped, at particle level. Without a definition, no objects are built."""
     events = _events(path, kind, _count(path))
     objects, digests, weights, estimate = [], [], [], None
-    while batch := list(islice(events, _BATCH)):
-        final, heavy = (
-            _particles([event.final for event in batch]),
-            _particles([event.heavy for event in batch]),
-        )
-        objects.append(particle_objects(final, heavy, jet_radius) if jet_radius else records({}, len(batch)))
-        digests.append(fingerprint(final.momenta.astype(np.float32)))
+    while batch := list(islice(events, BATCH)):
+        record = _record(batch)
+        objects.append(particle_objects(record, truth) if truth else records({}, len(batch)))
+        digests.append(fingerprint(record.particles.momenta[record.status == STABLE].astype(np.float32)))
         weights.append(_weight_columns(batch))
         estimate = next((event.cross_section for event in reversed(batch) if event.cross_section), estimate)
     named = joined_weights(weights, [len(part) for part in objects])
@@ -95,21 +93,31 @@ def _events(path: Path, kind: str, count: int) -> Iterator[Event]:
 
 def _kept(event: Any) -> Event:
     event.set_units(pyhepmc.Units.GEV, pyhepmc.Units.MM)
-    record = event.numpy.particles
-    pdg, status = record.pid, record.status
-    table = np.stack([pdg, record.px, record.py, record.pz, record.e, record.generated_mass], axis=1)
+    event.write_data(data := pyhepmc.GenEventData())
     names = event.run_info.weight_names if event.run_info else []
     values = event.weights
     weights = dict(zip(names or map(str, range(len(values))), values, strict=False))
     estimate = event.cross_section
     stated_here = (estimate.xsec(), estimate.xsec_err()) if estimate else None
-    return Event(table[status == 1], table[(status == 2) & is_heavy_hadron(pdg)], weights, stated_here)
+    return Event(data.particles.copy(), _mothers(data), weights, stated_here)
 
 
-def _particles(tables: list[Floats]) -> Particles:
-    event = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-    table = np.concatenate(tables)
-    return Particles(len(tables), event, table[:, 0].astype(np.int32), table[:, 1:])
+def _mothers(data: Any) -> Ints:
+    """A link leads from a particle, numbered from 1, to a vertex, numbered from -1, or the other way."""
+    start, end = data.links1, data.links2
+    entering, mother = np.full(len(data.vertices) + 1, -1), np.full(len(data.particles), -1)
+    entering[-end[start > 0][::-1]] = start[start > 0][::-1] - 1
+    mother[end[start < 0] - 1] = entering[-start[start < 0]]
+    return mother
+
+
+def _record(batch: list[Event]) -> Record:
+    rows, mother = np.concatenate([e.particles for e in batch]), np.concatenate([e.mother for e in batch])
+    counts = np.array([len(event.particles) for event in batch])
+    event = np.repeat(np.arange(len(batch)), counts)
+    momenta = np.column_stack([rows[name] for name in ("px", "py", "pz", "e", "mass")])
+    mother = np.where(mother < 0, -1, mother + (counts.cumsum() - counts)[event])
+    return Record(Particles(len(batch), event, rows["pid"], momenta), rows["status"], mother)
 
 
 def _weight_columns(batch: list[Event]) -> dict[str, Floats]:

@@ -50,7 +50,7 @@ class Survey(NamedTuple):
 
 def inspect_files(paths: Paths, collections: Mapping[str, str] = {}, weights_from: Paths = ()) -> Inspection:
     """Read the files as one sample. What would stop a study of their weights becomes a warning."""
-    options, origins = Options(collections, jet_radius=None), read_origins(weights_from, None)
+    options, origins = Options(collections, truth=None), read_origins(weights_from, None)
     surveyed = [
         _stored(path) if (kind := recognise(path)) == "parquet"
         else _surveyed(path, read_explained(path, kind, options, origins, None))

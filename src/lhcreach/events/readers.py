@@ -45,7 +45,7 @@ def _parse(path: Path, kind: str, options: Options) -> EventFile:
     else:
         from lhcreach.events.hepmc import read_hepmc
 
-        file = read_hepmc(path, kind, options.jet_radius)
+        file = read_hepmc(path, kind, options.truth)
     if len(broken := np.flatnonzero(~np.isfinite(file.nominal))):
         raise UserError(f"{path}: the weight of event {broken[0] + 1} is missing. Generate the file again.")
     if not file.nominal.any():
@@ -57,8 +57,8 @@ def _key(path: Path, kind: str, options: Options) -> str:
     """A digest of the content, of the options that bear on its format, and of the readers' code."""
     relevant = {
         "delphes": dict(options.collections),
-        "hepmc2": options.jet_radius,
-        "hepmc3": options.jet_radius,
+        "hepmc2": repr(options.truth),
+        "hepmc3": repr(options.truth),
     }
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")

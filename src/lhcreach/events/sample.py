@@ -6,13 +6,14 @@ from pathlib import Path
 
 import awkward as ak
 
+from lhcreach.config.simulation import Truth
 from lhcreach.errors import UserError
 from lhcreach.events.files import Paths, expand, recognise
 from lhcreach.events.nominal import with_nominal
 from lhcreach.events.parts import file_part, naming, stored_part
 from lhcreach.events.pooling import Part, pool
 from lhcreach.events.readers import read_file
-from lhcreach.events.source import JET_RADIUS, EventFile, Options, listing
+from lhcreach.events.source import EventFile, Options, listing
 from lhcreach.events.table import Events
 from lhcreach.records.normalisation import Normalisation
 
@@ -52,7 +53,7 @@ def read_sample(
     cache: Path | None = None,
     variations: bool = True,
     nominal_weight: str | None = None,
-    jet_radius: float = JET_RADIUS,
+    truth: Mapping[str, float] = {},
     min_events: int = 0,
 ) -> tuple[Events, Normalisation]:
     """The events of one process, and the record of their normalisation.
@@ -66,10 +67,10 @@ def read_sample(
         cache: A folder in which each file is kept once it is parsed.
         variations: Whether to read the scale and PDF weights.
         nominal_weight: For HepMC or Delphes, the name of the nominal weight; Delphes counts from "0".
-        jet_radius: For HepMC, the anti-kT radius.
+        truth: For HepMC, the definition of the objects, as in ``{"jet_radius": 0.5}``.
         min_events: Fewer events than this are an error.
     """
-    options = Options(collections, jet_radius)
+    options = Options(collections, Truth(**truth))
     origins = read_origins(weights_from, cache)
     parts = []
     for path in expand(paths):

@@ -10,10 +10,10 @@ import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 
+from lhcreach.config.simulation import Truth
 from lhcreach.events.table import Level
 from lhcreach.records.arrays import Floats
 
-JET_RADIUS = 0.4
 CANCELLATION = 0.2
 """Weights cancel where their sum is below this share of the sum of their magnitudes."""
 
@@ -24,8 +24,8 @@ class Options:
 
     collections: Mapping[str, str] = field(default_factory=dict)
     """Delphes: the branch of each collection."""
-    jet_radius: float | None = JET_RADIUS
-    """HepMC: the anti-kT radius. With None, no objects are built."""
+    truth: Truth | None = field(default_factory=Truth)
+    """HepMC: the definition of the objects. With None, none are built."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lhcreach.cache import Cache, digest
 from lhcreach.config.files import read_text
-from lhcreach.config.simulation import MadGraph, Model, PythiaProcess, Sample, Slices
+from lhcreach.config.simulation import MadGraph, Model, PythiaProcess, Sample, Slices, Truth
 from lhcreach.config.study import Study
 from lhcreach.errors import UserError, located
 from lhcreach.events.banner import parse_param_card, section
@@ -18,7 +18,7 @@ from lhcreach.events.text import decoded
 from lhcreach.pipeline.user_files import FileRequest, by_content
 from lhcreach.simulation.amplitudes.couplings import along
 from lhcreach.simulation.amplitudes.matrix_element import ElementRequest
-from lhcreach.simulation.delphes_card import PARTICLE_LEVEL, find_card, slim_card
+from lhcreach.simulation.delphes_card import find_card, slim_card
 from lhcreach.simulation.grid import GridRequest
 from lhcreach.simulation.model_setup import set_up_model
 from lhcreach.simulation.programs import Workshop
@@ -110,14 +110,12 @@ def _showering(plan: SamplePlan, level: Level, context: _Context) -> Showering:
     sample = plan.sample
     with located("samples", plan.name, "pythia" if sample.pythia else "shower"):
         pythia_card = _filled(user_card(sample.pythia or sample.shower, context.folder), plan.point)
+    showering = Showering(level, pythia_card, "", sample.collections, sample.matching, sample.keep_files)
+    if level == "particle":
+        return replace(showering, truth=sample.truth)
     with located("samples", plan.name, "detector"):
-        shipped = context.workshop().toolchain.delphes_cards
-        own = level == "detector" or "card" in sample.detector.model_fields_set
-        card = find_card(sample.detector.card, context.folder, shipped) if own else PARTICLE_LEVEL
-        delphes_card = slim_card(card, sample.detector, sample.collections)
-    return Showering(
-        level, pythia_card, delphes_card, sample.collections, sample.matching, sample.keep_files, sample.truth
-    )
+        card = find_card(sample.detector.card, context.folder, context.workshop().toolchain.delphes_cards)
+        return replace(showering, delphes_card=slim_card(card, sample.detector, sample.collections))
 
 
 def _madgraph_plan(plan: SamplePlan, source: MadGraph, context: _Context) -> SamplePlan:
@@ -186,8 +184,8 @@ def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
         raise UserError(
             f"{paths[0]} is at {own_level} level, and cannot go back to {level} level. Remove 'level'."
         )
-    if sample.truth and kind != "lhe":
-        raise UserError(f"'truth' objects are made in the shower, and {paths[0]} is past it. Remove 'truth'.")
+    if sample.truth != Truth() and level != "particle":
+        raise UserError(f"'truth' needs particle level, and {paths[0]} is at {level} level. Remove 'truth'.")
     if sample.reweight and not (kind == "lhe" and context.is_weighted(plan)):
         raise UserError("'reweight' needs LHE files, in a signal sample of a study with coefficients.")
     header = decoded(split_lhe(paths[0])[0]) if kind == "lhe" else ""
@@ -200,7 +198,7 @@ def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
         "cross_section_pb": plan.cross_section_pb,
         "collections": {} if showering else sample.collections,
         "nominal_weight": sample.nominal_weight,
-        "jet_radius": sample.jet_radius,
+        "truth": sample.truth.model_dump(),
         "min_events": sample.events.quick if "events" in sample.model_fields_set else 0,
     }
     size = sample.chunk_events if showering or target else PIECE_EVENTS

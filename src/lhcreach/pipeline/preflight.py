@@ -59,7 +59,7 @@ def preflight(study: Study, folder: Path) -> None:
         with as_fiducial():
             check(study.fiducial, folder)
     extras = {name for sample in study.samples.values() for name in sample.collections}
-    extras |= {"neutrinos" for sample in study.samples.values() if sample.truth}
+    extras |= {"neutrinos" for sample in study.samples.values() if sample.level == "particle" or sample.files}
     trial = check(study.selection, folder, extras)
     if trial is None:
         return

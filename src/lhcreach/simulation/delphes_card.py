@@ -9,7 +9,6 @@ from lhcreach.config.simulation import Detector
 from lhcreach.errors import UserError, suggestion
 from lhcreach.events.delphes import STANDARD_BRANCHES
 
-PARTICLE_LEVEL = Path(__file__).with_name("particle_level.tcl")
 DEEPEST_INCLUDE = 8
 
 

@@ -23,14 +23,16 @@ from lhcreach.records.terms import CONSTANT
 from lhcreach.simulation.lhe_text import lhe_file
 from lhcreach.simulation.programs import Job, Workshop
 from lhcreach.simulation.pythia_card import QUIET, matching_settings, pythia_lines
-from lhcreach.simulation.truth import PROGRAM, run_truth
+from lhcreach.simulation.pythia_record import read_record
 
 LARGEST_SEED = 900_000_000
 MOST_LOST = 0.01
 """The share of events on which Pythia may fail. The others' weights make up for them."""
 HARD_PROCESS = ("partons", "scale", "alpha_s")
 KEPT_FILES = ("events.lhe", "events.hepmc", "events.root")
-HEPMC_WRITER = Path(__file__).with_name("write_hepmc.cc")
+PYTHIA = Path(__file__).with_name("run_pythia.cc")
+PARTICLE_LEVEL = 1
+"""The edition of `events.particle_level`, for cache keys."""
 HEAP_MARGIN = {"MALLOC_TOP_PAD_": str(2**30)}
 """Delphes 3.5.1's calorimeter reads past the end of an array, for a number that matters only with pile-up.
 It crashes if the heap ends there. The margin is never written to, so it takes no memory."""
@@ -47,12 +49,13 @@ class Showering:
     matching: Matching | None = None
     keep_files: bool = False
     truth: Truth | None = None
+    """At particle level, where it takes the place of Delphes."""
 
     def key(self, workshop: Workshop) -> str:
         matching = self.matching and self.matching.model_dump()
         cards = (self.pythia_card, self.delphes_card, self.collections)
         if self.truth:
-            cards = (self.pythia_card, file_digest(PROGRAM), self.truth.model_dump())
+            cards = (self.pythia_card, PARTICLE_LEVEL, self.truth.model_dump())
         return digest(self.level, cards, matching, self.keep_files, workshop.toolchain.versions())
 
 
@@ -94,10 +97,12 @@ def _run(
     ours |= {"Beams:LHEF": "events.lhe", "Main:timesAllowErrors": 1000}
     (job.folder / "shower.cmnd").write_text(showering.pythia_card + pythia_lines(ours))
     if showering.truth:
-        return run_truth(job, _compiled(PROGRAM, workshop), showering.truth, showering.keep_files)
+        kept = ["events.hepmc"] if showering.keep_files else []
+        job.run([_compiled(PYTHIA, workshop), "shower.cmnd", "events.record", *kept])
+        return read_record(job.folder / "events.record", showering.truth)
     _write_detector_card(job, showering, seed)
     if showering.keep_files:
-        job.run([_compiled(HEPMC_WRITER, workshop), "shower.cmnd", "events.hepmc"])
+        job.run([_compiled(PYTHIA, workshop), "shower.cmnd", "events.hepmc"])
         _run_delphes(job, workshop, "DelphesHepMC3", "events.root", "events.hepmc")
     else:
         _run_delphes(job, workshop, "DelphesPythia8", "shower.cmnd", "events.root")

@@ -1,6 +1,5 @@
-"""The ``methods``, ``scenarios`` and ``search`` sections of a study."""
+"""The ``methods`` and ``scenarios`` sections of a study."""
 
-from itertools import product
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
@@ -10,7 +9,6 @@ from lhcreach.config.published import Published
 
 Uncertainty = Annotated[float, Field(ge=0, lt=10)]
 PER_COEFFICIENT = "{coefficient}"
-MOST_GRID_POINTS = 2000
 
 
 class Axis(Section):
@@ -127,27 +125,3 @@ class Scenario(Section):
     """For tuned histograms of two."""
     fewest_effective_events: PositiveFloat = 25.0
     """Of the background in a bin. Bins with fewer are merged."""
-
-
-class Search(Section):
-    """A grid of signal hypotheses."""
-
-    scan: dict[Name, Increasing] = Field(min_length=1)
-    """Values of model parameters, or of `{name}` in files and Pythia settings. The reach is given in the first."""
-
-    @model_validator(mode="after")
-    def _not_too_large(self) -> Self:
-        size = 1
-        for values in self.scan.values():
-            size *= len(values)
-        if size > MOST_GRID_POINTS:
-            raise ValueError(f"The grid has {size} points, and the most is {MOST_GRID_POINTS}.")
-        return self
-
-    @property
-    def mass(self) -> str:
-        return next(iter(self.scan))
-
-    def points(self) -> list[dict[str, float]]:
-        """The last parameter varies fastest."""
-        return [dict(zip(self.scan, values, strict=True)) for values in product(*self.scan.values())]

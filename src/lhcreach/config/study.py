@@ -7,9 +7,10 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from lhcreach.config.base import Name, Section, shorthand
 from lhcreach.config.learning import Network
+from lhcreach.config.search import Search
 from lhcreach.config.selection import Selection
-from lhcreach.config.simulation import Model, Sample
-from lhcreach.config.statistics import Method, Scenario, Search
+from lhcreach.config.simulation import Model, Sample, Scale
+from lhcreach.config.statistics import Method, Scenario
 from lhcreach.errors import SettingError, suggestion
 from lhcreach.records.terms import CONSTANT, factors
 
@@ -116,6 +117,17 @@ class Study(Section):
             stated.classes or self.default_classes,
         )
         return stated.model_copy(update={"inputs": inputs, "classes": classes})
+
+    def at_scale(self, scale: Scale) -> Self:
+        """With the grid that this scale runs."""
+        if not (self.search and scale == "quick"):
+            return self
+        coarse, samples = self.search.coarse(), dict(self.samples)
+        for name, sample in self.samples.items():
+            if isinstance(given := sample.cross_section_pb, tuple) and self.is_signal(name):
+                kept = tuple(given[place] for place in map(self.search.points().index, coarse.points()))
+                samples[name] = sample.model_copy(update={"cross_section_pb": kept})
+        return self.model_copy(update={"search": coarse, "samples": samples})
 
     def is_signal(self, sample: str) -> bool:
         return self.samples[sample].signal or len(self.samples) == 1

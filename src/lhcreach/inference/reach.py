@@ -30,7 +30,7 @@ def last_crossing(masses: Sequence[float], margins: Sequence[float]) -> tuple[fl
 
 def mass_reach(points: Sequence[SignalPoint], mass: str) -> list[Reach]:
     """One for each method, scenario, luminosity and value of the other scanned parameters."""
-    lines: dict[tuple[str, str, float, tuple[tuple[str, float], ...]], list[SignalPoint]] = {}
+    lines: dict[tuple[str, str, float, tuple[tuple[str, float | str], ...]], list[SignalPoint]] = {}
     for point in sorted(points, key=lambda point: point.signal[mass]):
         others, result = tuple(item for item in point.signal.items() if item[0] != mass), point.result
         lines.setdefault((result.method, result.scenario, result.luminosity_fb or 0, others), []).append(
@@ -38,7 +38,7 @@ def mass_reach(points: Sequence[SignalPoint], mass: str) -> list[Reach]:
         )
     found = []
     for (method, scenario, luminosity_fb, others), line in lines.items():
-        masses = [point.signal[mass] for point in line]
+        masses = [float(point.signal[mass]) for point in line]
         discovery = last_crossing(masses, [point.result.expected_significance / DISCOVERY for point in line])
         exclusion = last_crossing(masses, [1 / (point.result.expected_limit or np.inf) for point in line])
         notes = (

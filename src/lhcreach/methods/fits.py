@@ -21,6 +21,7 @@ from lhcreach.methods.tables import FB_PER_PB, Table, term_weights
 from lhcreach.methods.templates import fitted_yields
 from lhcreach.methods.tuning import Goal, best_edges, best_threshold
 from lhcreach.records.arrays import Floats, Mask
+from lhcreach.records.points import Point
 from lhcreach.records.terms import CONSTANT, factors
 from lhcreach.records.yields import Channel, Yields
 
@@ -30,7 +31,7 @@ class Fit:
     """One method in one scenario, for the coefficients that share its bins or for one point of a search."""
 
     targets: tuple[str, ...]
-    point: Mapping[str, float]
+    point: Point
     binning: Binning
     binned: Yields
     """Expected events per bin."""

@@ -12,6 +12,7 @@ from lhcreach.events.widths import Widths, with_fixed_widths
 from lhcreach.records.arrays import Floats
 from lhcreach.records.cutflow import Cutflow
 from lhcreach.records.normalisation import Normalisation
+from lhcreach.records.points import Point
 from lhcreach.records.terms import chooser
 
 SLICE = "generator_slice"
@@ -23,7 +24,7 @@ class Table:
     """Observables, regions and scores are fields of the events' ``objects``."""
 
     name: str
-    point: Mapping[str, float]
+    point: Point
     """For a search's signal, its place on the grid."""
     events: Events
     tuning: Events

@@ -12,20 +12,21 @@ from lhcreach.events.store import write_events
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import Table
 from lhcreach.pipeline.simulate import StoredSample
+from lhcreach.records.points import Point, spelt
 from lhcreach.records.yields_file import write_yields
 from lhcreach.report.exports import write_exports
 
 MANIFEST = ".lhcreach-files.json"
 
 
-def file_stem(*words: str, point: Mapping[str, float] | None = None) -> str:
+def file_stem(*words: str, point: Point | None = None) -> str:
     """Any text as one safe name; different texts stay different.
 
     >>> file_stem("tt", "../a b", point={"m": 1500.0})
     'tt_%2E%2E%2Fa%20b_m=1500'
     """
     safe = [re.sub(r"[^\w+-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), word) for word in words]
-    return "_".join((*safe, *(f"{name}={value:.12g}" for name, value in (point or {}).items())))
+    return "_".join((*safe, *(f"{name}={spelt(value)}" for name, value in (point or {}).items())))
 
 
 def write_selected(tables: Sequence[Table], folder: Path) -> None:

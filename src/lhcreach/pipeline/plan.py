@@ -16,6 +16,7 @@ from lhcreach.events.lhe_split import split_lhe
 from lhcreach.events.table import Level
 from lhcreach.events.text import decoded
 from lhcreach.pipeline.user_files import FileRequest, by_content
+from lhcreach.records.points import Point
 from lhcreach.simulation.amplitudes.couplings import along
 from lhcreach.simulation.amplitudes.matrix_element import ElementRequest
 from lhcreach.simulation.delphes_card import find_card, slim_card
@@ -52,7 +53,7 @@ class SamplePlan:
 
     name: str
     sample: Sample
-    point: Mapping[str, float] = field(default_factory=dict)
+    point: Point = field(default_factory=dict)
     cross_section_pb: float | None = None
     parts: tuple[Part, ...] = ()
     target: ElementRequest | None = None
@@ -75,22 +76,14 @@ class _Context:
     """Installs the toolchain, so it is called only for a sample that needs it."""
 
     def model(self, plan: SamplePlan) -> Ufo:
-        return set_up_model(
-            self.study.model, self.study.coefficients, plan.point, self.folder, self.workshop()
-        )
+        scanned = self.study.search.parameters(plan.point) if self.study.search else {}
+        return set_up_model(self.study.model, self.study.coefficients, scanned, self.folder, self.workshop())
+
+    def filled(self, text: str, plan: SamplePlan) -> str:
+        return self.study.search.filled(text, plan.point) if self.study.search else text
 
     def is_weighted(self, plan: SamplePlan) -> bool:
         return bool(self.study.coefficients) and self.study.is_signal(plan.name)
-
-
-def _filled(text: str, point: Mapping[str, float]) -> str:
-    """
-    >>> _filled("zp_{mass}_{g}.root", {"mass": 1500.0, "g": 0.25})
-    'zp_1500_0.25.root'
-    """
-    for name, value in point.items():
-        text = text.replace(f"{{{name}}}", f"{value:.12g}")
-    return text
 
 
 def _require_scan(text: str, context: _Context, plan: SamplePlan) -> None:
@@ -109,7 +102,7 @@ def _slices(slices: Slices | None) -> list[dict[str, float]]:
 def _showering(plan: SamplePlan, level: Level, context: _Context) -> Showering:
     sample = plan.sample
     with located("samples", plan.name, "pythia" if sample.pythia else "shower"):
-        pythia_card = _filled(user_card(sample.pythia or sample.shower, context.folder), plan.point)
+        pythia_card = context.filled(user_card(sample.pythia or sample.shower, context.folder), plan)
     showering = Showering(level, pythia_card, "", sample.collections, sample.matching, sample.keep_files)
     if level == "particle":
         return replace(showering, truth=sample.truth)
@@ -173,7 +166,7 @@ def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
     sample = plan.sample
     _require_scan(" ".join(sample.files), context, plan)
     paths, origins = (
-        tuple(expand([context.folder / Path(_filled(name, plan.point)).expanduser() for name in names]))
+        tuple(expand([context.folder / Path(context.filled(name, plan)).expanduser() for name in names]))
         if names
         else ()
         for names in (sample.files, sample.weights_from)

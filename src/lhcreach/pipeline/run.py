@@ -150,5 +150,5 @@ def open_run(study: str | Path, scale: Scale, overrides: Sequence[str], executor
     folder, cache = source.folder.absolute(), Cache.default()
     with source.locating(), executor:
         preflight(loaded, folder)
-        loaded = with_published_bins(loaded, folder, cache)
+        loaded = with_published_bins(loaded.at_scale(scale), folder, cache)
         yield Run(loaded, folder, scale, *plan_samples(loaded, folder, cache), cache, executor)

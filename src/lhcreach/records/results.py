@@ -11,13 +11,14 @@ from pydantic import TypeAdapter, ValidationError
 from lhcreach.errors import UserError
 from lhcreach.records.limits import Limit, Order, SearchResult
 from lhcreach.records.normalisation import Normalisation
+from lhcreach.records.points import Point
 
 
 @dataclass(frozen=True)
 class SignalPoint:
     """One point of a search's grid. The limits in ``result`` are factors on its cross section."""
 
-    signal: Mapping[str, float]
+    signal: Point
     cross_section_pb: float
     result: SearchResult
 
@@ -32,7 +33,7 @@ class Reach:
     method: str
     scenario: str
     luminosity_fb: float
-    signal: Mapping[str, float]
+    signal: Point
     discovery_gev: float | None
     exclusion_gev: float | None
     note: str = ""
@@ -41,7 +42,7 @@ class Reach:
 @dataclass(frozen=True)
 class SampleSummary:
     name: str
-    signal: Mapping[str, float]
+    signal: Point
     selected_events: int
     selected_pb: float
     normalisation: Normalisation

@@ -8,12 +8,13 @@ from lhcreach.inference.reach import DISCOVERY
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import FB_PER_PB
 from lhcreach.records.document import Band, Figure, Line, Panel, Rule, Section, Table
+from lhcreach.records.points import Point
 from lhcreach.records.results import SignalPoint
 from lhcreach.records.wording import number_text, percent_text
 from lhcreach.report.sections.shared import point_text, spread
 
 
-def _line(outcome: Outcome, method: str, scenario: str, others: dict[str, float]) -> list[SignalPoint]:
+def _line(outcome: Outcome, method: str, scenario: str, others: Point) -> list[SignalPoint]:
     wanted = (method, scenario, outcome.study.luminosity_fb[0])
     return [
         point
@@ -25,7 +26,7 @@ def _line(outcome: Outcome, method: str, scenario: str, others: dict[str, float]
 
 def _limit_panel(line: Sequence[SignalPoint], mass: str, title: str) -> Panel:
     masses, predicted = (
-        [p.signal[mass] for p in line],
+        [float(p.signal[mass]) for p in line],
         np.array([p.cross_section_pb * FB_PER_PB for p in line]),
     )
     band = np.array([p.result.expected_band for p in line], dtype=float).T * predicted
@@ -42,11 +43,14 @@ def sensitivity_figure(outcome: Outcome) -> Figure:
     study = outcome.study
     assert study.search is not None
     mass, panels = study.search.mass, []
-    for point in spread([p for p in study.search.points() if p[mass] == study.search.scan[mass][0]]):
+    points = study.search.points()
+    for point in spread([p for p in points if p[mass] == points[-1][mass]]):
         others = {name: value for name, value in point.items() if name != mass}
         lines = {method: _line(outcome, method, study.headline_scenario, others) for method in study.methods}
         significances = [
-            Line([p.signal[mass] for p in line], [p.result.expected_significance for p in line], method)
+            Line(
+                [float(p.signal[mass]) for p in line], [p.result.expected_significance for p in line], method
+            )
             for method, line in lines.items()
         ]
         panels.append(_limit_panel(lines[study.headline_method], mass, point_text(others)))

@@ -1,6 +1,6 @@
 """Labels and histograms that several sections, and studies' plug-ins, use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from lhcreach.methods.tables import Table
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Histogram
 from lhcreach.records.limits import Limit
+from lhcreach.records.points import Point
 from lhcreach.records.wording import interval_text, percent_text
 
 MOST_PANELS = 12
@@ -25,8 +26,10 @@ def axis_label(study: Study, expression: str) -> str:
     return (observable.label or expression) + (f" [{observable.unit}]" if observable.unit else "")
 
 
-def point_text(point: Mapping[str, float]) -> str:
-    return ", ".join(f"{name} = {value:g}" for name, value in point.items())
+def point_text(point: Point) -> str:
+    return ", ".join(
+        f"{name} = {value:{'' if isinstance(value, str) else 'g'}}" for name, value in point.items()
+    )
 
 
 def sample_label(table: Table) -> str:
@@ -52,7 +55,7 @@ def width_of(limit: Limit) -> float:
     return float(np.diff(np.array(limit.intervals, dtype=float)).sum())
 
 
-def spread(items: Sequence[Mapping[str, float]], count: int = 3) -> list[Mapping[str, float]]:
+def spread(items: Sequence[Point], count: int = 3) -> list[Point]:
     """A few grid points, from the first to the last."""
     return [items[place] for place in np.unique(np.linspace(0, len(items) - 1, count).round().astype(int))]
 

@@ -25,20 +25,35 @@ coefficients:
 
 samples:
   ttbar:
-    events: {quick: 40000, standard: 720000, full: 4000000}
+    events: {quick: 40000, standard: 560000, full: 4000000}
     chunk_events: 10000
     madgraph:
       # Three-body decays, so that contact terms and spin correlations are in the amplitude.
       process:
         - p p > t t~, t > b l+ vl, t~ > b~ j j
         - p p > t t~, t > b j j, t~ > b~ l- vl~
-      settings: {cut_decays: false, dynamical_scale_choice: 3}
-      bias_power: 3
+      # Only the lepton is cut, well below the selection.
+      settings:
+        {cut_decays: true, ptl: 20, etal: 2.8, ptj: 0, etaj: -1, drjj: 0, drjl: 0, dynamical_scale_choice: 3}
+      # The four-quark operators need quarks and high pT, so those events are sampled more often and weighted back.
+      bias_power: 5
+      define: {q: u d s c u~ d~ s~ c~}
+      mixture:
+        - share: 3
+        - process:
+            - q q > t t~, t > b l+ vl, t~ > b~ j j
+            - q q > t t~, t > b j j, t~ > b~ l- vl~
     level: particle
     truth: {jet_radius: 0.4, lepton_pt_gev: 30, lepton_eta: 2.5}
-    shower: {settings: {"PartonLevel:MPI": false}}
-    # 832 pb for top pairs, times 29.2% for an electron or a muon and jets.
-    cross_section_pb: 243
+    shower:
+      settings:
+        ParticleDecays:limitTau0: true  # CMS's stable particles.
+        # For speed.
+        PartonLevel:MPI: false
+        111:mayDecay: false
+        Check:history: false
+    # 832 pb for top pairs, times 29.2% for an electron or a muon and jets, over this process's 145 pb without cuts.
+    k_factor: 1.68
 
 selection:  # The particle level of CMS's measurement, arXiv:1610.04191.
   objects:

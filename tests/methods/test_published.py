@@ -7,7 +7,9 @@ from lhcreach import UserError
 from lhcreach.events.store import load_events, write_events
 from lhcreach.inference import at_luminosity, limits
 from lhcreach.learning.folds import result_fold
+from lhcreach.methods.binning import is_held_out
 from lhcreach.methods.candidates import systematic_shifts
+from lhcreach.methods.choosing import HELD_OUT
 from lhcreach.methods.templates import expected_counts
 from lhcreach.pipeline.fit import make_fits
 from tests.studies import PT, STATISTICS_ONLY, falling_spectrum, opened
@@ -109,7 +111,21 @@ def test_a_change_of_rate_is_free_when_normalised_and_takes_the_best_single_bin(
 def test_a_poisson_scenario_takes_the_most_sensitive_bins_as_counts(tmp_path):
     flat = {"on": "eta", "bins": {"edges": [-1, 0, 1], "relative_errors": [0.1, 0.1]}}
     (fit, _), events = fits(tmp_path, {"eta": flat, "pt": WHOLE | {"normalised": True}}, STATISTICS_ONLY)
-    np.testing.assert_allclose(fit.binned.channels[0].processes[0].counts, sums(events))
+    rest = events.take(~is_held_out(events.ids, HELD_OUT)).scaled(1 / (1 - HELD_OUT))
+    np.testing.assert_allclose(fit.binned.channels[0].processes[0].counts, sums(rest))
+
+
+def test_the_events_of_the_result_have_no_say_in_the_choice(tmp_path):
+    def misleading(events):
+        eta, chooses = events.objects.jets.eta[:, 0].to_numpy(), is_held_out(events.ids, HELD_OUT)
+        events.weights[:, 1] = events.weights[:, 0] * np.where(chooses, np.sign(eta), 0)
+        events.weights[~chooses, 1] = (100 * events.weights[:, 0] * events.objects.jets.pt[:, 0].to_numpy())[
+            ~chooses
+        ]
+
+    halves = {"on": "eta", "bins": {"edges": [-1, 0, 1], "relative_errors": [0.1, 0.1]}}
+    (fit, _), _ = fits(tmp_path, {"pt": WHOLE, "eta": halves}, STATISTICS_ONLY, misleading)
+    assert fit.binned.channels[0].name == "eta"
 
 
 def test_a_threshold_gains_and_is_not_tuned_on_its_own_fold(tmp_path):

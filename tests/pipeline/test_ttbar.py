@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,6 +65,7 @@ def test_every_bin_equals_rivets_on_the_same_events(showered, tmp_path):
     selected, hepmc = showered
     (tmp_path / "events.hepmc").write_bytes(gzip.decompress(hepmc.read_bytes()))
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["PATH"] = f"{Path(RIVET).parent}{os.pathsep}{os.environ['PATH']}"  # For its own Python.
     command = [RIVET, "-a", ANALYSIS, "-x", str(EVENTS), "-o", "out.yoda", "events.hepmc"]
     subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
     found = read_estimates(tmp_path / "out.yoda")

@@ -8,10 +8,11 @@ import awkward as ak
 import numpy as np
 
 from lhcreach.analysis import evaluate
+from lhcreach.events.ids import uniform
 from lhcreach.events.table import Events
 from lhcreach.learning.folds import result_fold
 from lhcreach.methods.tables import region_field
-from lhcreach.records.arrays import Floats, Ints
+from lhcreach.records.arrays import Floats, Ids, Ints, Mask
 
 OUTSIDE = -1
 
@@ -45,6 +46,10 @@ class Variable:
         ]
 
 
+def is_held_out(ids: Ids, share: float) -> Mask:
+    return uniform(ids, "held out") < share if share else np.zeros(len(ids), bool)
+
+
 def aligned(edges: Sequence[Floats]) -> Floats:
     """The folds' edges as one table. A fold with fewer keeps its lowest bin lowest, and its others highest.
 
@@ -64,6 +69,8 @@ class Binning:
     histograms: tuple[Variable, ...] = ()
     merged: tuple[int, ...] | None = None
     """The final bin of each cell, the last histogram's index running fastest."""
+    held_out: float = 0.0
+    """The share of the events that chose these bins. They lie outside, and the rest stand in for them."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -80,6 +87,7 @@ class Binning:
             region[ak.to_numpy(events.objects[region_field(name)])] = place
         indices = np.array([region, *(variable.index(events) for variable in self.histograms)])
         inside = (indices >= 0).all(axis=0) & (self.cut.index(events) >= 0 if self.cut else True)
+        inside &= ~is_held_out(events.ids, self.held_out)
         cells = np.ravel_multi_index(tuple(indices), self.shape, mode="clip")
         return np.where(inside, np.array(self.merged)[cells] if self.merged else cells, OUTSIDE)
 

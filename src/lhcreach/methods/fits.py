@@ -175,7 +175,9 @@ def fit_method(
     luminosity_fb, gaussian = study.luminosity_fb[0], scenario.likelihood == "chi-square"
     channel = Channel(
         name=chosen.name,
-        processes=tuple(sum_process(table, binning, scenario, luminosity_fb) for table in tables),
+        processes=tuple(
+            sum_process(table, binning, scenario, luminosity_fb / (1 - binning.held_out)) for table in tables
+        ),
         likelihood="gaussian" if gaussian else "poisson",
         bins=binning.labels(),
         uncorrelated=scenario.uncorrelated,

@@ -18,7 +18,7 @@ async def _unpack(prefix: Path) -> None:
     """Only data are read, so one platform's package serves all, without its dependencies."""
     import rattler
 
-    platform = rattler.Platform("linux-64")
+    platform = rattler.Subdir("linux-64")
     found = await rattler.Gateway().query(
         ["conda-forge"], [platform], [f"rivet =={VERSION}"], recursive=False
     )

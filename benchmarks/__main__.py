@@ -18,6 +18,7 @@ MODULES = {
     "weights": ("weights",),
     "observables": ("observables",),
     "edgeconv": ("edgeconv-train", "edgeconv-score"),
+    "gatv2": ("gatv2-train", "gatv2-train-vlq"),
     "statistics": ("cls-limit", "toys"),
 }
 """Each module's ``run()`` gives at least these rows. One whose rows an earlier module gave is skipped."""

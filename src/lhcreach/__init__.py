@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lhcreach.analysis import derive as derive
     from lhcreach.analysis.graphs import Graphs as Graphs
+    from lhcreach.analysis.neighbours import nearest_neighbours as nearest_neighbours
     from lhcreach.errors import ToolError as ToolError
     from lhcreach.errors import UserError as UserError
     from lhcreach.events import read_events as read_events
@@ -27,6 +28,7 @@ _HOMES = {
     "derive": "analysis",
     "load_events": "events.store",
     "matrix_element": "simulation.evaluation",
+    "nearest_neighbours": "analysis.neighbours",
     "read_events": "events",
     "read_results": "records.results",
     "run": "pipeline.api",

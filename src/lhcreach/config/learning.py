@@ -40,14 +40,18 @@ class Network(Section):
     """Observables or expressions; by default, all of the selection's observables."""
     graph: str | None = None
     """A plug-in that maps the selected objects to `lhcreach.Graphs`, which then replace `inputs`."""
+    graph_options: dict[Name, bool | int | float | str] = Field(default_factory=dict)
+    """Keyword arguments for the `graph`."""
     module: str | None = None
     """A plug-in that takes the numbers of features and classes, and returns a `torch.nn.Module`."""
     hidden: tuple[Width, ...] = Field(default=(64, 64), max_length=20)
     """The widths of the dense layers."""
     convolutions: tuple[Width, ...] = Field(default=(60, 60), min_length=1, max_length=20)
-    """With a `graph`: the widths of the edge convolutions before the dense layers."""
+    """With a `graph`: the widths of the graph layers before the dense layers."""
     layer: Literal["edgeconv", "gatv2", "gcn", "sage"] = "edgeconv"
     """With a `graph`: the kind of its layers."""
+    residual: bool = False
+    """With a `graph`: a layer that keeps the width adds its result to a node's state, and does not replace it."""
     batch_norm: bool = False
     """Normalise each dense layer over the batch."""
     dropout: float = Field(default=0.0, ge=0, lt=1)

@@ -28,11 +28,11 @@ def load_plugin(reference: str, folder: Path) -> Callable[..., Any]:
     return cast(Callable[..., Any], plugin)
 
 
-def call_plugin(reference: str, folder: Path, *arguments: object) -> Any:
+def call_plugin(reference: str, folder: Path, /, *arguments: object, **options: object) -> Any:
     """What the plug-in returns. Its failure is the user's mistake, at the line of their file."""
     plugin = load_plugin(reference, folder)
     try:
-        return plugin(*arguments)
+        return plugin(*arguments, **options)
     except UserError:
         raise
     except Exception as error:

@@ -52,12 +52,12 @@ class Classifier:
 
 def load_classifier(path: Path, network: Network, folder: Path) -> Classifier:
     with np.load(path) as stored:
-        scaling = Scaling(*(stored[field.name] for field in fields(Scaling)))
+        scaling = Scaling(*(stored[field.name] for field in fields(Scaling) if field.name in stored))
         weights = {
             name.removeprefix(WEIGHTS): torch.from_numpy(stored[name])
             for name in stored
             if name.startswith(WEIGHTS)
         }
-    module = build_module(network, len(scaling.mean), len(network.classes), folder)
+    module = build_module(network, scaling.inputs, len(network.classes), folder)
     module.load_state_dict(weights)
     return Classifier(module, scaling, len(network.classes))

@@ -1,25 +1,39 @@
-"""Edge convolutions and the readout as one step of autograd, for the CPU.
+"""A batch of graphs as lists of edges between its real nodes, which are the rows of one matrix."""
 
-At batches of 100 each tensor operation costs as much as its arithmetic, and here no message is ever stored.
-"""
+from typing import NamedTuple
 
-from typing import Any
-
-import numba
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
+from lhcreach.learning.lanes import kernel
 from lhcreach.records.arrays import Ints, Mask
 
-Rows = NDArray[np.floating[Any]]
+Indices = NDArray[np.uint32]
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
-def _edge_lists(adjacency: Mask, real: Mask) -> tuple[Ints, Ints]:
-    """With the real nodes numbered through the batch, node i hears ``sources[starts[i]:starts[i + 1]]``."""
-    starts, sources = np.zeros(real.sum() + 1, np.int64), np.empty(adjacency.size + 1, np.int64)
+class Edges(NamedTuple):
+    """One round of message passing, in which node i hears ``sources[starts[i]:starts[i + 1]]``."""
+
+    starts: Indices
+    """(targets + 1,). The targets are the round's first nodes; the others only send."""
+    sources: Indices
+    """(edges,)"""
+    rows: Ints | None = None
+    """(nodes,): the rows of the round's nodes, unless it has them all as targets."""
+
+
+class Wiring(NamedTuple):
+    rounds: list[Edges]
+    """One for each layer."""
+    read: Ints
+    """The rows that the readout averages, event by event."""
+    counts: Ints
+    """(events,): how many of them each event has."""
+
+
+@kernel
+def _from_matrices(adjacency: Mask, real: Mask, loops: bool) -> tuple[Indices, Indices]:
+    starts, sources = np.zeros(real.sum() + 1, np.uint32), np.empty(adjacency.size + 1, np.uint32)
     node = edge = 0
     for event in range(len(real)):
         first = node
@@ -28,86 +42,72 @@ def _edge_lists(adjacency: Mask, real: Mask) -> tuple[Ints, Ints]:
                 number = first
                 for source in range(real.shape[1]):
                     sources[edge] = number
-                    edge += adjacency[event, target, source] & real[event, source]
+                    joined = adjacency[event, target, source] | (loops & (source == target))
+                    edge += joined & real[event, source]
                     number += real[event, source]
                 node += 1
                 starts[node] = edge
     return starts, sources[:edge]
 
 
-@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
-def _means(parts: Rows, bias: Rows, starts: Ints, sources: Ints) -> Rows:
-    """(nodes, width) from each node's two parts of a message, (nodes, 2, width): what it sends, and its own."""
-    means, zero = np.zeros((len(parts), len(bias)), parts.dtype), parts.dtype.type(0)
-    for node in range(len(parts)):
-        share = parts.dtype.type(1 / max(starts[node + 1] - starts[node], 1))
-        own, mean = parts[node, 1], means[node]
-        for source in sources[starts[node] : starts[node + 1]]:
-            sent = parts[source, 0]
-            for unit in range(len(bias)):
-                mean[unit] += share * max(sent[unit] + own[unit] + bias[unit], zero)
-    return means
+@kernel
+def _from_bits(
+    links: NDArray[np.uint8], step: int, sizes: Ints, loops: bool
+) -> tuple[Indices, Indices, Ints]:
+    """The starts and sources of the nodes that hear any, and those nodes. All are numbered through the batch."""
+    starts, targets = np.zeros(sizes.sum() + 1, np.uint32), np.empty(sizes.sum(), np.int64)
+    sources = np.empty(links.size // links.shape[1] * 8 + 8, np.uint32)
+    first = found = edge = 0
+    for event in range(len(sizes)):
+        for target in range(sizes[event]):
+            heard = 0
+            for byte in range(links.shape[3]):
+                heard |= links[event, step, target, byte]
+            if not heard:
+                continue
+            for byte in range(links.shape[3]):
+                bits = np.int64(links[event, step, target, byte])
+                if loops and byte == target >> 3:
+                    bits |= 1 << (target & 7)
+                if bits:
+                    for bit in range(8):
+                        sources[edge] = first + 8 * byte + bit
+                        edge += bits >> bit & 1
+            targets[found] = first + target
+            found += 1
+            starts[found] = edge
+        first += sizes[event]
+    return starts[: found + 1], sources[:edge], targets[:found]
 
 
-@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
-def _slopes(parts: Rows, bias: Rows, starts: Ints, sources: Ints, of_means: Rows) -> tuple[Rows, Rows]:
-    """The gradients of the parts and of the bias."""
-    of_parts, of_bias, zero = np.zeros_like(parts), np.zeros_like(bias), parts.dtype.type(0)
-    for node in range(len(parts)):
-        share = parts.dtype.type(1 / max(starts[node + 1] - starts[node], 1))
-        own, of_own, of_mean = parts[node, 1], of_parts[node, 1], of_means[node]
-        for source in sources[starts[node] : starts[node + 1]]:
-            sent, of_sent = parts[source, 0], of_parts[source, 0]
-            for unit in range(len(bias)):
-                passed = of_mean[unit] * (share if sent[unit] + own[unit] + bias[unit] > 0 else zero)
-                of_sent[unit] += passed
-                of_own[unit] += passed
-        for unit in range(len(bias)):
-            of_bias[unit] += of_own[unit]
-    return of_parts, of_bias
+@kernel
+def _renumber(sources: Indices, targets: Ints, rows: Ints) -> Ints:
+    """Numbers the sources anew, in place, with the targets first. Returns the rows of all that take part."""
+    place, taking_part = np.full(len(rows), -1), np.empty_like(rows)
+    for found, target in enumerate(targets):
+        place[target], taking_part[found] = found, rows[target]
+    found = len(targets)
+    for edge in range(len(sources)):
+        node = sources[edge]
+        if place[node] < 0:
+            place[node], taking_part[found] = found, rows[node]
+            found += 1
+        sources[edge] = place[node]
+    return taking_part[:found]
 
 
-@numba.njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
-def _readout(nodes: Rows, counts: Ints) -> Rows:
-    """(events, width): the mean over each event's nodes, or zero."""
-    means, first = np.zeros((len(counts), nodes.shape[1]), nodes.dtype), 0
-    for event, count in enumerate(counts):
-        for node in range(first, first + count):
-            for unit in range(nodes.shape[1]):
-                means[event, unit] += nodes[node, unit]
-        means[event] /= max(count, 1)
-        first += count
-    return means
+def plain_wiring(adjacency: Mask, real: Mask, layers: int, loops: bool) -> Wiring:
+    """From (events, targets, sources) and (events, nodes). With ``loops`` each target hears itself, once."""
+    edges = Edges(*_from_matrices(adjacency, real, loops))
+    return Wiring([edges] * layers, np.arange(len(edges.starts) - 1), real.sum(axis=1))
 
 
-class ConvolveAndPool(torch.autograd.Function):
-    """From a batch of padded graphs, then Theta, Phi and the bias of each layer, to (events, width)."""
-
-    @staticmethod
-    def forward(context: Any, *tensors: Tensor) -> Tensor:
-        padded, adjacency, real, *parameters = (tensor.numpy(force=True) for tensor in tensors)
-        nodes, counts, edges, layers = padded[real], real.sum(axis=1), _edge_lists(adjacency, real), []
-        for theta, phi, bias in zip(*(parameters[n::3] for n in range(3)), strict=True):
-            weights = np.concatenate([theta, phi - theta])
-            parts = (nodes @ weights.T).reshape(-1, 2, len(bias))
-            layers.append((nodes, weights, parts, bias))
-            nodes = _means(parts, bias, *edges)
-        context.arrays = real, counts, edges, layers
-        return torch.from_numpy(_readout(nodes, counts))
-
-    @staticmethod
-    def backward(context: Any, of_pooled: Tensor) -> tuple[Tensor | None, ...]:
-        real, counts, edges, layers = context.arrays
-        slope, of_parameters = of_pooled.numpy(), list[Rows]()
-        slope = (slope / np.maximum(counts, 1)[:, None].astype(slope.dtype)).repeat(counts, axis=0)
-        for nodes, weights, parts, bias in reversed(layers):
-            of_parts, of_bias = _slopes(parts, bias, *edges, slope)
-            of_parts = of_parts.reshape(-1, len(weights))
-            of_sent, of_own = (of_parts.T @ nodes).reshape(2, len(bias), -1)
-            of_parameters[:0] = of_sent - of_own, of_own, of_bias
-            slope = of_parts @ weights
-        of_padded = None
-        if context.needs_input_grad[0]:
-            of_padded = of_pooled.new_zeros(*real.shape, slope.shape[1])
-            of_padded.numpy()[real] = slope
-        return of_padded, None, None, *map(torch.from_numpy, of_parameters)
+def typed_wiring(counts: Ints, readout: Mask, links: NDArray[np.uint8], loops: bool) -> Wiring:
+    """From the last three of ``Graphs.packed``. The rows hold the batch's nodes type by type."""
+    types = np.tile(np.arange(counts.shape[1], dtype=np.uint16), len(counts)).repeat(counts.ravel())
+    rows, sizes, rounds = np.empty(len(types), np.int64), counts.sum(axis=1), []
+    rows[np.argsort(types, kind="stable")] = np.arange(len(types))
+    for step in range(links.shape[1]):
+        starts, sources, targets = _from_bits(links, step, sizes, loops)
+        rounds.append(Edges(starts, sources, _renumber(sources, targets, rows)))
+    return Wiring(rounds, rows[readout.ravel().repeat(counts.ravel())], (counts * readout).sum(axis=1))

@@ -1,86 +1,106 @@
 """The built-in networks."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lhcreach.config.learning import Network
 from lhcreach.config.plugins import call_plugin
 from lhcreach.errors import UserError
-from lhcreach.learning.edges import ConvolveAndPool
+from lhcreach.learning.edges import Wiring, plain_wiring, typed_wiring
+from lhcreach.learning.layers import LAYERS, Layer
+from lhcreach.learning.propagation import propagate
 
 
-def dense(inputs: int, hidden: Sequence[int], outputs: int, dropout: float) -> nn.Sequential:
+class BatchNorm(nn.BatchNorm1d):
+    """A batch of one event has no spread, and is normalised as in scoring."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        if len(values) > 1:
+            return super().forward(values)
+        return nn.functional.batch_norm(values, self.running_mean, self.running_var, self.weight, self.bias)
+
+
+def dense(inputs: int, network: Network, outputs: int) -> nn.Sequential:
     """(events, inputs) to logits (events, outputs)."""
-    widths = (inputs, *hidden)
-    layers = [
-        layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU(), nn.Dropout(dropout))
-    ]
+    widths, layers = (inputs, *network.hidden), list[nn.Module]()
+    for before, width in pairwise(widths):
+        norm = [BatchNorm(width)] if network.batch_norm else []
+        layers += [nn.Linear(before, width), *norm, nn.ReLU(), nn.Dropout(network.dropout)]
     return nn.Sequential(*layers, nn.Linear(widths[-1], outputs))
 
 
-class EdgeConv(nn.Module):
-    """The mean over a node's neighbours j of ReLU(Theta (x_j - x_i) + Phi x_i); zero without neighbours."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.theta = nn.Linear(inputs, outputs, bias=False)
-        self.phi = nn.Linear(inputs, outputs)
-
-    def forward(self, nodes: Tensor, targets: Tensor, sources: Tensor) -> Tensor:
-        """Nodes (nodes, inputs) of a whole batch, with the two ends (edges,) of each edge."""
-        outgoing = self.theta(nodes)
-        own = self.phi(nodes) - outgoing
-        messages = torch.relu(outgoing.index_select(0, sources) + own.index_select(0, targets))
-        return mean_by(messages, targets, len(nodes))
-
-
-def mean_by(values: Tensor, group: Tensor, groups: int) -> Tensor:
-    """(items, width) to (groups, width); zero for an empty group."""
-    sums = values.new_zeros(groups, values.shape[1]).index_add_(0, group, values)
-    return sums / torch.bincount(group, minlength=groups).clamp(min=1)[:, None]
-
-
-class GraphNetwork(nn.Module):
-    """Edge convolutions, the mean over nodes, then dense layers."""
+class GraphModule(nn.Module, ABC):
+    """Graph layers, the mean over the readout's nodes, then the dense layers of the ``head``."""
 
     def __init__(self, inputs: int, network: Network, outputs: int) -> None:
         super().__init__()
-        self.convolutions = nn.ModuleList(
-            EdgeConv(*pair) for pair in pairwise((inputs, *network.convolutions))
-        )
-        self.head = dense(network.convolutions[-1], network.hidden, outputs, network.dropout)
+        kind = LAYERS[network.layer]
+        self.layers: list[Layer] = [kind(*pair) for pair in pairwise((inputs, *network.convolutions))]
+        self.convolutions = nn.ModuleList(self.layers)
+        self.head = dense(network.convolutions[-1], network, outputs)
+        self.loops, self.residual = kind.loops, network.residual
 
-    def pooled(self, nodes: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
-        """(events, width), on any device."""
-        number = real.flatten().cumsum(0).view_as(real) - 1
-        event, target, source = (adjacency & real[:, :, None] & real[:, None, :]).nonzero(as_tuple=True)
-        packed = nodes[real]
-        for convolution in self.convolutions:
-            packed = convolution(packed, number[event, target], number[event, source])
-        return mean_by(packed, real.nonzero()[:, 0], len(real))
+    @abstractmethod
+    def wired(self, *graphs: Tensor) -> tuple[Tensor, Wiring]:
+        """The batch's real nodes (nodes, inputs), and how they are joined."""
 
-    def forward(self, nodes: Tensor, adjacency: Tensor, real: Tensor) -> Tensor:
-        """(events, nodes, inputs), (events, targets, sources) and (events, nodes) to logits (events, outputs)."""
-        graphs = (nodes, adjacency, real)
-        logits: Tensor = self.head(
-            ConvolveAndPool.apply(*graphs, *self.convolutions.parameters())  # type: ignore[no-untyped-call]
-            if nodes.is_cpu
-            else self.pooled(*graphs)
-        )
+    def embed(self, *graphs: Tensor) -> Tensor:
+        """(events, width)"""
+        nodes, wiring = self.wired(*graphs)
+        return propagate(nodes, self.layers, wiring, self.residual)
+
+    def forward(self, *graphs: Tensor) -> Tensor:
+        """Logits (events, outputs)."""
+        logits: Tensor = self.head(self.embed(*graphs))
         return logits
 
 
-def build_module(network: Network, inputs: int, outputs: int, folder: Path) -> nn.Module:
+def _real_nodes(nodes: Tensor, real: np.ndarray) -> Tensor:
+    """(events, nodes, features) and (events, nodes) to (real nodes, features)."""
+    return nodes.flatten(0, 1).index_select(0, torch.as_tensor(np.flatnonzero(real), device=nodes.device))
+
+
+class GraphNetwork(GraphModule):
+    """Takes nodes (events, nodes, inputs), adjacency (events, targets, sources) and real (events, nodes)."""
+
+    def wired(self, *graphs: Tensor) -> tuple[Tensor, Wiring]:
+        adjacency, real = (tensor.contiguous().numpy(force=True) for tensor in graphs[1:])
+        return _real_nodes(graphs[0], real), plain_wiring(adjacency, real, len(self.layers), self.loops)
+
+
+class TypedGraphNetwork(GraphModule):
+    """Takes the arrays of ``Graphs.packed``. Each type of node has a linear embedding with a ReLU."""
+
+    def __init__(self, inputs: Sequence[int], network: Network, outputs: int) -> None:
+        if len(set(network.convolutions)) > 1:
+            raise UserError(
+                "In a graph with types or rounds, nodes that hear nothing keep their state. "
+                "Give all 'convolutions' one width."
+            )
+        super().__init__(width := network.convolutions[0], network, outputs)
+        self.embeddings = nn.ModuleList(nn.Linear(features, width) for features in inputs)
+
+    def wired(self, *graphs: Tensor) -> tuple[Tensor, Wiring]:
+        counts, readout, links = (tensor.contiguous().numpy(force=True) for tensor in graphs[-3:])
+        embedded = [
+            embedding(_real_nodes(nodes, np.arange(nodes.shape[1]) < count[:, None]))
+            for embedding, nodes, count in zip(self.embeddings, graphs[:-3], counts.T, strict=True)
+        ]
+        return torch.cat(embedded).relu_(), typed_wiring(counts.astype(np.int64), readout, links, self.loops)
+
+
+def build_module(network: Network, inputs: int | tuple[int, ...], outputs: int, folder: Path) -> nn.Module:
+    """``inputs`` counts the features; for a graph with types, those of each type."""
     if network.module is None:
-        return (
-            GraphNetwork(inputs, network, outputs)
-            if network.graph
-            else dense(inputs, network.hidden, outputs, network.dropout)
-        )
+        if isinstance(inputs, tuple):
+            return TypedGraphNetwork(inputs, network, outputs)
+        return GraphNetwork(inputs, network, outputs) if network.graph else dense(inputs, network, outputs)
     module = call_plugin(network.module, folder, inputs, outputs)
     if not isinstance(module, nn.Module):
         raise UserError(

@@ -95,7 +95,7 @@ def train_classifier(
 
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        module = build_module(network, len(scaling.mean), len(network.classes), folder).to(device)
+        module = build_module(network, scaling.inputs, len(network.classes), folder).to(device)
         history: list[Epoch] = []
         validation = tensors(validate)
         logits_of(module, [tensor[:2] for tensor in validation[:-1]], len(network.classes))

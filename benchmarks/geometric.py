@@ -15,7 +15,7 @@ from torch_geometric.loader import DataLoader
 from benchmarks.measure import Comparison
 from lhcreach.config.learning import Network
 from lhcreach.learning import layers
-from lhcreach.learning.classifier import SCORING_BATCH, logits_of
+from lhcreach.learning.classifier import SCORING_BATCH, outputs_of
 from lhcreach.learning.features import Features, Scaling
 from lhcreach.learning.modules import GraphModule, build_module
 from lhcreach.learning.training import train_classifier
@@ -150,7 +150,7 @@ class Race:
                 optimiser.step()
 
     def _score(self) -> torch.Tensor:
-        return logits_of(self.ours, self.tensors, self.classes)
+        return outputs_of(self.ours, self.tensors, self.classes)
 
     @torch.inference_mode()
     def _score_peer(self, peer: PeerNetwork) -> torch.Tensor:

@@ -30,8 +30,9 @@ class InProcess:
 
 
 def write_study(folder, **keys):
-    path = folder / "study.yaml"
-    path.write_text(json.dumps({"luminosity_fb": 100, **keys}, indent=1))
+    """A key that is None is left out."""
+    path, keys = folder / "study.yaml", {"luminosity_fb": 100, "methods": {"rate": {}}, **keys}
+    path.write_text(json.dumps({key: value for key, value in keys.items() if value is not None}, indent=1))
     return path
 
 

@@ -14,6 +14,7 @@ from lhcreach.config.learning import Network
 from lhcreach.learning.classifier import Classifier, load_classifier
 from lhcreach.learning.features import Scaling, joined
 from lhcreach.learning.modules import build_module
+from lhcreach.learning.objectives import Classes
 from lhcreach.learning.roc import roc_curve
 from lhcreach.learning.training import train_classifier
 
@@ -27,7 +28,7 @@ PART = np.arange(COUNT) % 4
 def trained(x, weights, seed=0):
     features = (x.astype(np.float32),)
     classifier, _ = train_classifier(NETWORK, features, weights, PART > 1, PART == 1, seed, Path())
-    return classifier, classifier.probabilities((features[0][PART == 0],))[:, 1]
+    return classifier, classifier.scores((features[0][PART == 0],))[:, 1]
 
 
 def test_the_standard_model_against_itself_has_an_auc_of_one_half():
@@ -48,7 +49,7 @@ def test_weights_alone_teach_the_likelihood_ratio_whatever_the_cross_sections(tm
     assert np.array_equal(trained(x, weights)[1], scores)
     classifier.save(tmp_path / "fold.npz")
     loaded = load_classifier(tmp_path / "fold.npz", NETWORK, Path())
-    assert np.array_equal(loaded.probabilities((held_out.astype(np.float32),))[:, 1], scores)
+    assert np.array_equal(loaded.scores((held_out.astype(np.float32),))[:, 1], scores)
 
 
 def test_a_missing_value_still_gets_a_score_and_an_empty_class_is_named():
@@ -73,9 +74,9 @@ def test_one_score_per_graph_whatever_the_order_padding_and_batch(sizes, seed):
     rng, network = np.random.default_rng(seed), NETWORK.model_copy(update={"graph": "any.py:graph"})
     torch.manual_seed(seed)
     scaling = Scaling(np.zeros(2, bool), np.zeros(2, np.float32), np.ones(2, np.float32))
-    classifier = Classifier(build_module(network, 2, 2, Path()), scaling, 2)
+    classifier = Classifier(build_module(network, 2, 2, Path()), scaling, Classes(("SM", "new")))
     events = [rng.normal(size=(size, 2)) for size in (*sizes, 0)]
-    together = classifier.probabilities(graphs_of(events))
+    together = classifier.scores(graphs_of(events))
     alone = [graphs_of([rng.permutation(event)]) for event in events]
-    assert np.allclose(np.vstack([classifier.probabilities(graph) for graph in alone]), together, atol=1e-6)
-    assert np.allclose(classifier.probabilities(joined(alone)), together, atol=1e-6)
+    assert np.allclose(np.vstack([classifier.scores(graph) for graph in alone]), together, atol=1e-6)
+    assert np.allclose(classifier.scores(joined(alone)), together, atol=1e-6)

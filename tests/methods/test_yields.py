@@ -13,7 +13,8 @@ from lhcreach.events.store import write_events
 from lhcreach.inference import limits
 from lhcreach.learning.folds import FOLDS, result_fold, tuning_fold
 from lhcreach.methods.binning import OUTSIDE, Binning, Variable
-from lhcreach.methods.starvation import UPPER_BOUND, without_starved_bins
+from lhcreach.methods.simulation_errors import UPPER_BOUND
+from lhcreach.methods.starvation import without_starved_bins
 from lhcreach.methods.summing import sum_process
 from lhcreach.methods.templates import expected_counts
 from lhcreach.pipeline.fit import make_fits

@@ -31,11 +31,47 @@ class Training(Section):
     """The most passes over the training events."""
     batch: int = Field(default=256, gt=0)
     """Events per step."""
+    fewest_steps: int = Field(default=1, gt=0)
+    """Per epoch. Batches shrink to give that many."""
+    annealing: bool = False
+    """Warm the learning rate up, lower it to zero by the last epoch, and clip gradients."""
+
+
+class FineTuning(Section):
+    """How the dense layers are trained again for each point of a search's grid."""
+
+    steps: int = Field(default=100, gt=0, le=100_000)
+    """Of Adam. Each point keeps the best of every tenth step."""
+    learning_rate: PositiveFloat = 0.002
+    """At every step."""
+    batch: int = Field(default=128, gt=0, le=10_000)
+    """Signal events per step, and as many of the background."""
+
+
+class Slots(Section):
+    """What a network sees of one collection."""
+
+    count: int = Field(gt=0, le=32)
+    """How many of the leading objects."""
+    fields: Texts[str] = ()
+    """Their fields beyond the momentum."""
 
 
 class Network(Section):
-    """A classifier. Its probability for each class becomes the observable `<network>_<class>`."""
+    """Learns scores from the events. Each becomes an observable, `<network>_<class>`."""
 
+    kind: Literal["classifier", "ratios", "trees"] = "classifier"
+    """A `classifier` gives each class's probability; `ratios`, each weight term's ratio to the SM; boosted `trees`,
+    each class's log odds against the first. In a search the last two give `<network>_at_point`."""
+    objects: Literal["all"] | dict[Name, Annotated[Slots, shorthand(Slots, "count", int)]] = Field(
+        default_factory=dict
+    )
+    """Collections whose leading objects, and the invariants of their pairs, join the `inputs`: `{jets: 6, met: 1}`.
+    `all` takes those that the selection makes."""
+    ensemble: int = Field(default=1, gt=0, le=32)
+    """How many are trained in each fold, from different seeds. Their scores are averaged."""
+    seed: int | None = Field(default=None, gt=0)
+    """For the training alone; by default, the study's."""
     inputs: Texts[str] = ()
     """Observables or expressions; by default, all of the selection's observables."""
     graph: str | None = None
@@ -62,8 +98,9 @@ class Network(Section):
     loss: Literal["weighted", "plain"] = "weighted"
     """`weighted` follows the cross sections, and counts all classes and all grid points equally.
     `plain` counts every simulated event once."""
-    fine_tuning: Training | None = None
-    """In a search: then train the dense layers again for each grid point, with the graph layers frozen."""
+    fine_tuning: FineTuning | None = None
+    """For a graph classifier in a search: then train the dense layers again for each grid point, with the graph
+    layers frozen. Their log odds are `<network>_at_point`."""
     fixed_widths: bool = False
     """Take the classes' terms before the widths in `model.decays` change."""
     outputs: dict[Name, Annotated[Observable, shorthand(Observable, "value")]] = Field(default_factory=dict)

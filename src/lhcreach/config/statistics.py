@@ -16,6 +16,10 @@ class Axis(Section):
     """An observable or expression. `{coefficient}` in it stands for each coefficient in turn. Or several
     expressions, each with the coefficients whose limits use it."""
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.on,) if isinstance(self.on, str) else tuple(self.on)
+
 
 class Threshold(Axis):
     """Keeps the events above a threshold."""
@@ -47,6 +51,8 @@ class Measurement(Section):
 class Method(Section):
     """A map from an event to a bin. With no keys, all selected events are counted in one."""
 
+    learned: str | None = None
+    """`optimal`, `bdt`, or another network of `ratios` or `trees`. Its scores are binned for the tightest limit."""
     cut: Threshold | None = None
     """Applied first."""
     regions: Texts[str] = ()
@@ -68,6 +74,8 @@ class Method(Section):
     def _first_histogram_first(self) -> Self:
         if self.second_histogram and not self.histogram:
             raise ValueError("'second_histogram' needs a 'histogram'.")
+        if self.learned and (others := self.model_fields_set - {"learned", "coefficients"}):
+            raise ValueError(f"A 'learned' method chooses its own bins. Remove '{min(others)}'.")
         if self.published and (self.histogram or self.regions or self.templates):
             raise ValueError(
                 "'published' brings its own bins. Remove 'histogram', 'regions' and 'templates'."
@@ -119,6 +127,10 @@ class Scenario(Section):
     """Ignore how the coefficients change the widths in `model.decays`."""
     thresholds: Literal["stated", "tuned"] = "stated"
     """`tuned` ignores the thresholds that methods state."""
+    learned: Literal["bins", "cut", "none"] = "bins"
+    """How `learned` methods use their scores: tuned bins, one tuned cut, or not at all."""
+    exclusion_cl: float = Field(default=0.95, gt=0.5, lt=0.9999)
+    """Of a search's CLs limits. An exclusion at 2 sigma is 0.9545."""
     most_bins: int = Field(default=12, gt=0, le=256)
     """For a tuned histogram of one variable."""
     most_joint_bins: int = Field(default=64, gt=0, le=256)

@@ -3,16 +3,17 @@
 from collections.abc import Collection, Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 
 from lhcreach.config.base import Name, Section, shorthand
+from lhcreach.config.learned import BUILT_IN_NETWORKS, DEFAULT_METHODS, ratio_label, with_built_in
 from lhcreach.config.learning import Network
 from lhcreach.config.search import Search
 from lhcreach.config.selection import Selection
 from lhcreach.config.simulation import Model, Sample, Scale
 from lhcreach.config.statistics import Method, Scenario
 from lhcreach.errors import SettingError, suggestion
-from lhcreach.records.terms import CONSTANT, factors
+from lhcreach.records.terms import CONSTANT, factors, quadratic_terms
 
 MOST_COEFFICIENTS = 40
 STRENGTH = "mu"
@@ -76,16 +77,21 @@ class Study(Section):
     """Objects, cuts and observables."""
     fiducial: Selection | None = None
     """A second selection, on the hard process's partons, for measurements and acceptances."""
-    networks: dict[Name, Network] = Field(default_factory=dict)
-    """Classifiers, by name."""
-    methods: dict[str, Method] = Field(default={"rate": Method()}, min_length=1)
-    """The ways to bin the events, by name. Each is scored in every scenario."""
+    methods: dict[str, Method] = Field(default_factory=lambda: dict(DEFAULT_METHODS), min_length=1)
+    """The ways to bin the events, by name. Each is scored in every scenario. By default `rate`, `bdt` and `optimal`."""
+    networks: dict[Name, Network] = Field(default_factory=dict, validate_default=True)
+    """By name. `optimal` and `bdt` are built in, and an entry of that name changes their settings."""
     headline: str | None = None
     """The method whose limits are checked with toys and examined in the report; by default, the last."""
     scenarios: dict[str, Scenario] = Field(default={"default": Scenario()}, min_length=1)
     """Sets of statistical assumptions, by name. The first is the headline."""
     report: str | None = None
     """A plug-in that takes the `lhcreach.Outcome` and returns further sections of the report."""
+
+    @field_validator("networks")
+    @classmethod
+    def _with_built_in(cls, networks: dict[str, Network], info: ValidationInfo) -> dict[str, Network]:
+        return with_built_in(networks, [method.learned for method in info.data.get("methods", {}).values()])
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -112,11 +118,14 @@ class Study(Section):
     def network(self, name: str) -> Network:
         """With its inputs and classes spelt out."""
         stated = self.networks[name]
-        inputs, classes = (
-            stated.inputs or tuple(self.selection.observables),
-            stated.classes or self.default_classes,
+        inputs, classes = stated.inputs or tuple(self.selection.observables), self.default_classes
+        if stated.kind == "ratios" and not self.search:
+            terms = quadratic_terms(self.parameters)[1:] if self.order == "quadratic" else self.parameters
+            classes = {"SM": (CONSTANT,), **{ratio_label(term): (term,) for term in terms}}
+        objects = stated.objects or ("all" if stated.kind == "trees" and not inputs else {})
+        return stated.model_copy(
+            update={"inputs": inputs, "classes": stated.classes or classes, "objects": objects}
         )
-        return stated.model_copy(update={"inputs": inputs, "classes": classes})
 
     def at_scale(self, scale: Scale) -> Self:
         """With the grid that this scale runs."""
@@ -143,6 +152,14 @@ class Study(Section):
         self._check_scenarios()
         for name, network in self.networks.items():
             self._check_terms(network.classes.values(), "networks", name, "classes")
+            if network.kind != "classifier" and network.classes:
+                raise SettingError(("networks", name, "classes"), "Only a classifier has 'classes'.")
+            if network.fine_tuning and not (self.search and network.graph and network.kind == "classifier"):
+                raise SettingError(
+                    ("networks", name, "fine_tuning"), "This needs a search and a graph classifier."
+                )
+            if network.kind == "trees" and (network.graph or network.module):
+                raise SettingError(("networks", name), "Trees take 'inputs' and 'objects', and no plug-in.")
         return self
 
     def _check_terms(self, groups: Iterable[Iterable[str]], *path: str) -> None:
@@ -173,7 +190,11 @@ class Study(Section):
                 _require(part.at, self.coefficients, "a coefficient", *path, "at")
 
     def _check_methods(self) -> None:
+        learners = [name for name, network in self.networks.items() if network.kind != "classifier"]
         for name, method in self.methods.items():
+            if method.learned:
+                known = {*learners, *BUILT_IN_NETWORKS.keys() - self.networks.keys()}
+                _require([method.learned], known, "a network of ratios or trees", "methods", name, "learned")
             _require(method.regions, self.selection.regions, "a region", "methods", name, "regions")
             _require(method.coefficients, self.coefficients, "a coefficient", "methods", name, "coefficients")
             self._check_terms(method.templates.values(), "methods", name, "templates")
@@ -189,6 +210,9 @@ class Study(Section):
 
     def _check_scenarios(self) -> None:
         for name, scenario in self.scenarios.items():
+            is_left_out = scenario.learned == "none" and self.methods[self.headline_method].learned
+            if is_left_out and name == self.headline_scenario:
+                raise SettingError(("scenarios", name, "learned"), "This leaves out the headline method.")
             _require(scenario.without, self.samples, "a sample", "scenarios", name, "without")
             if isinstance(sizes := scenario.normalisation, dict):
                 _require(sizes, self.samples, "a sample", "scenarios", name, "normalisation")

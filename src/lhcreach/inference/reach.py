@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lhcreach.records.points import Point
 from lhcreach.records.results import Reach, SignalPoint
-
-DISCOVERY = 5.0
 
 
 def last_crossing(masses: Sequence[float], margins: Sequence[float]) -> tuple[float | None, str]:
@@ -28,25 +27,27 @@ def last_crossing(masses: Sequence[float], margins: Sequence[float]) -> tuple[fl
     ), note
 
 
-def mass_reach(points: Sequence[SignalPoint], mass: str) -> list[Reach]:
-    """One for each method, scenario, luminosity and value of the other scanned parameters."""
-    lines: dict[tuple[str, str, float, tuple[tuple[str, float | str], ...]], list[SignalPoint]] = {}
+def _reach(line: Sequence[SignalPoint], mass: str, signal: Point, factor: float) -> Reach:
+    masses, result = [float(point.signal[mass]) for point in line], line[0].result
+    discovery = last_crossing(masses, [factor / (point.discovery_strength or np.inf) for point in line])
+    exclusion = last_crossing(masses, [factor / (point.result.expected_limit or np.inf) for point in line])
+    notes = (
+        f"{name} {note}." for name, (_, note) in (("Discovery", discovery), ("Exclusion", exclusion)) if note
+    )
+    header = (result.method, result.scenario, result.luminosity_fb or 0)
+    return Reach(*header, signal, discovery[0], exclusion[0], " ".join(notes))
+
+
+def mass_reach(
+    points: Sequence[SignalPoint], mass: str, strengths: Sequence[tuple[Point, float]] = (({}, 1.0),)
+) -> list[Reach]:
+    """One for each method, scenario, luminosity, value of the other scanned names, and named factor on the signal."""
+    lines: dict[tuple[object, ...], list[SignalPoint]] = {}
     for point in sorted(points, key=lambda point: point.signal[mass]):
-        others, result = tuple(item for item in point.signal.items() if item[0] != mass), point.result
-        lines.setdefault((result.method, result.scenario, result.luminosity_fb or 0, others), []).append(
-            point
-        )
-    found = []
-    for (method, scenario, luminosity_fb, others), line in lines.items():
-        masses = [float(point.signal[mass]) for point in line]
-        discovery = last_crossing(masses, [point.result.expected_significance / DISCOVERY for point in line])
-        exclusion = last_crossing(masses, [1 / (point.result.expected_limit or np.inf) for point in line])
-        notes = (
-            f"{name} {note}."
-            for name, (_, note) in (("Discovery", discovery), ("Exclusion", exclusion))
-            if note
-        )
-        found.append(
-            Reach(method, scenario, luminosity_fb, dict(others), discovery[0], exclusion[0], " ".join(notes))
-        )
-    return found
+        others, result = (item for item in point.signal.items() if item[0] != mass), point.result
+        lines.setdefault((result.method, result.scenario, result.luminosity_fb, *others), []).append(point)
+    return [
+        _reach(line, mass, {n: value for n, value in line[0].signal.items() if n != mass} | {**named}, factor)
+        for line in lines.values()
+        for named, factor in strengths
+    ]

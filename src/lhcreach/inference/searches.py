@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
@@ -22,6 +23,7 @@ from lhcreach.records.arrays import Floats
 from lhcreach.records.limits import SearchResult
 from lhcreach.records.yields import Yields
 
+DISCOVERY = 5.0
 BAND = np.arange(-2.0, 3.0)
 RUNG = 1.04
 """The factor by which toys push a limit up in one step."""
@@ -58,6 +60,30 @@ def search(yields: Yields, *, cl: float = 0.95, toys: int = 0, seed: int = 0) ->
         or ("" if band[2] else "No strength is excluded: the uncertainties hide it."),
     )
     return _with_toys(result, problem, expected, signal, toys, seed) if toys else result
+
+
+def discovery_strength(yields: Yields) -> float | None:
+    """The strength at which the asymptotic expected significance is 5; None if there is none."""
+    problem = search_problem(
+        replace(yields, channels=tuple(replace(c, observed=None) for c in yields.channels))
+    )
+    if flat_note(problem, 0):
+        return None
+
+    @cache
+    def excess(log_strength: float) -> float:
+        """On data expected at a strength, the best fit has no deviance."""
+        at = problem.on(asimov(problem.model, np.exp([log_strength])))
+        return float(np.log(max(_fit_at(at, 0.0).deviance[0], 1e-300) / DISCOVERY**2))
+
+    low = high = float(np.log(DISCOVERY * problem.scale[0]))
+    while excess(low) > 0:
+        low, high = low - 0.5, low
+    while excess(high) < 0:
+        low, high = high, high + 0.5
+        if high > np.log(problem.horizon[0]):
+            return None
+    return float(np.exp(brentq(excess, low, high, xtol=1e-3))) if low < high else float(np.exp(low))
 
 
 def search_problem(yields: Yields) -> Problem:

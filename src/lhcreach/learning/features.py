@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lhcreach.analysis import evaluate
 from lhcreach.analysis.graphs import Graphs
+from lhcreach.analysis.slots import slot_features
 from lhcreach.config.learning import Network
 from lhcreach.config.plugins import call_plugin
 from lhcreach.errors import UserError
@@ -26,7 +27,9 @@ MISSING = -4.0
 
 def features_of(network: Network, events: Events, folder: Path) -> Features:
     if network.graph is None:
-        return (np.stack([evaluate(text, events) for text in network.inputs], axis=1).astype(np.float32),)
+        columns = [evaluate(text, events)[:, None].astype(np.float32) for text in network.inputs]
+        slots = network.objects if isinstance(network.objects, dict) else {}
+        return (np.hstack([*columns, slot_features(events.objects, slots)] if slots else columns),)
     graphs = call_plugin(network.graph, folder, events.objects, **network.graph_options)
     features = graphs.arrays(len(network.convolutions)) if isinstance(graphs, Graphs) else ()
     if not features or len(features[0]) != len(events):

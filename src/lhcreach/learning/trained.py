@@ -1,53 +1,109 @@
-"""A network's classifiers, one per fold, applied to events."""
+"""A network's members, some for each fold, applied to events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from lhcreach.analysis import evaluate
+from lhcreach.config.learned import AT_POINT
 from lhcreach.config.learning import Network
 from lhcreach.events.table import Events
-from lhcreach.learning.features import features_of
+from lhcreach.learning.features import Features, features_of
 from lhcreach.learning.folds import result_fold
 from lhcreach.records.arrays import Floats, Ids, Ints
+from lhcreach.records.points import Point, coordinates
 from lhcreach.records.training import Epoch
 
-
-def fold_file(fold: int) -> str:
-    return f"fold-{fold}.npz"
+EVENTS_AT_ONCE = 50_000
 
 
-def score_names(name: str, network: Network) -> list[str]:
-    return [f"{name}_{label}" for label in network.classes]
+class Member(Protocol):
+    def scores(self, features: Features) -> Floats: ...
+
+
+def member_file(fold: int, member: int) -> str:
+    return f"fold-{fold}-{member}.npz"
+
+
+def score_names(name: str, network: Network, in_search: bool = False) -> list[str]:
+    """Those that all grid points share."""
+    labels = list(network.classes)
+    return [
+        f"{name}_{label}"
+        for label in (labels if network.kind == "classifier" else [] if in_search else labels[1:])
+    ]
+
+
+def has_point_scores(network: Network, in_search: bool) -> bool:
+    return in_search and (network.kind != "classifier" or network.fine_tuning is not None)
 
 
 @dataclass(frozen=True)
 class TrainedNetwork:
     name: str
     network: Network
-    files: tuple[Path, ...]
+    files: Sequence[Sequence[Path]]
+    """Each fold's members."""
     folder: Path
     """Where its plug-ins are found."""
+    points: Sequence[Point] = ()
+    """A search's grid."""
     histories: tuple[tuple[Epoch, ...], ...] = ()
+    """Of each fold's first member."""
+    at: Sequence[Point] = ()
+    """For ratios in a search: where to score, if not on the grid."""
 
-    def with_scores(self, events: Events, folds: Callable[[Ids], Ints] = result_fold) -> Events:
-        """The events with the classes' probabilities and the network's outputs, from the fold that never saw them."""
+    def _load(self, file: Path) -> Member:
+        if self.network.kind == "trees":
+            from lhcreach.learning.trees import Forests
+
+            return Forests.load(file)
         from lhcreach.learning.classifier import load_classifier
 
-        features, fold = features_of(self.network, events, self.folder), folds(events.ids)
-        probabilities = np.zeros((len(events), len(self.network.classes)))
-        for number, file in enumerate(self.files):
-            classifier = load_classifier(file, self.network, self.folder)
-            probabilities[fold == number] = classifier.probabilities(
-                tuple(array[fold == number] for array in features)
-            )
-        return with_probabilities(events, self.name, self.network, probabilities)
+        grid = coordinates(self.at or self.points, self.points) if self.points else None
+        return load_classifier(file, self.network, self.folder, grid)
+
+    @cached_property
+    def _members(self) -> list[list[Member]]:
+        return [[self._load(file) for file in files] for files in self.files]
+
+    def scores(self, events: Events, *foldings: Callable[[Ids], Ints]) -> list[Floats]:
+        """(events, scores) for each way to choose an event's fold: the mean over that fold's members."""
+        in_search = bool(self.points)
+        width = len(score_names(self.name, self.network, in_search))
+        width += len(self.at or self.points) * has_point_scores(self.network, in_search)
+        precision = np.float64 if self.network.kind == "classifier" and width < 32 else np.float32
+        found = np.zeros((len(foldings), len(events), width), precision)
+        for start in range(0, len(events), EVENTS_AT_ONCE):
+            part = events.take(slice(start, start + EVENTS_AT_ONCE))
+            features = features_of(self.network, part, self.folder)
+            for scores, folds in zip(
+                found[:, start:], (folding(part.ids) for folding in foldings), strict=True
+            ):
+                for fold in np.unique(folds):
+                    rows = np.flatnonzero(folds == fold)
+                    own = tuple(array[rows] for array in features)
+                    scores[rows] = np.mean([member.scores(own) for member in self._members[fold]], axis=0)
+        return list(found)
+
+    def with_scores(self, events: Events) -> Events:
+        """From the fold that never saw them."""
+        return with_score_fields(
+            events, self.name, self.network, self.scores(events, result_fold)[0], bool(self.points)
+        )
 
 
-def with_probabilities(events: Events, name: str, network: Network, probabilities: Floats) -> Events:
-    events = events.with_fields(dict(zip(score_names(name, network), probabilities.T.copy(), strict=True)))
+def with_score_fields(events: Events, name: str, network: Network, scores: Floats, in_search: bool) -> Events:
+    """Scores that differ between grid points are one field, (events, points), or (events,) for one point."""
+    names = score_names(name, network, in_search)
+    events = events.with_fields(dict(zip(names, scores[:, : len(names)].T.copy(), strict=True)))
     for output, observable in network.outputs.items():
         events = events.with_fields({output: evaluate(observable.value, events)})
-    return events
+    if not has_point_scores(network, in_search):
+        return events
+    by_point = np.ascontiguousarray(scores[:, len(names) :], np.float32)
+    return events.with_fields({name + AT_POINT: by_point[:, 0] if by_point.shape[1] == 1 else by_point})

@@ -1,7 +1,7 @@
 """A method's map from events to bins: one set of edges per fold, each tuned on other events than it bins."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 
 import awkward as ak
@@ -11,6 +11,7 @@ from lhcreach.analysis import evaluate
 from lhcreach.events.ids import uniform
 from lhcreach.events.table import Events
 from lhcreach.learning.folds import result_fold
+from lhcreach.methods.cells import Partition
 from lhcreach.methods.tables import region_field
 from lhcreach.records.arrays import Floats, Ids, Ints, Mask
 
@@ -24,11 +25,28 @@ class Variable:
     """(folds, bins): each bin's lower edge. In a fold with fewer bins, some are empty."""
     upper: float = np.inf
     """The last bin's upper edge."""
+    mixing: Mapping[str, Floats] = field(default_factory=dict)
+    """Scores, each with its factor in every fold. Their sum is then the value, and ``expression`` only names it."""
+
+    def _values(self, events: Events, folds: Ints) -> Floats:
+        if not self.mixing:
+            return evaluate(self.expression, events)
+        return np.asarray(
+            sum(evaluate(name, events) * factors[folds] for name, factors in self.mixing.items())
+        )
+
+    def margins(self, events: Events) -> Floats:
+        """How far each event lies above its fold's first finite edge."""
+        folds, finite = result_fold(events.ids), np.isfinite(self.edges)
+        first = np.where(finite.any(axis=1), self.edges[np.arange(len(finite)), finite.argmax(axis=1)], 0)
+        return np.asarray(self._values(events, folds) - first[folds])
 
     def index(self, events: Events) -> Ints:
         """`OUTSIDE` beyond the outer edges, and where the event has no value."""
-        values = evaluate(self.expression, events)
-        index = (values[:, None] >= self.edges[result_fold(events.ids)]).sum(axis=1) - 1
+        values = self._values(events, folds := result_fold(events.ids))
+        index = np.full(len(values), OUTSIDE)
+        for column in self.edges.T:
+            index += values >= column.take(folds)
         return np.where(values >= self.upper, OUTSIDE, index)
 
     def labels(self) -> list[str]:
@@ -44,6 +62,29 @@ class Variable:
             )
             for low, high in pairwise(edges)
         ]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Bins in several scores at once."""
+
+    scores: tuple[str, ...]
+    partitions: tuple[Partition, ...]
+    """One for each fold."""
+
+    @property
+    def count(self) -> int:
+        return len(self.partitions[0].centres)
+
+    def index(self, events: Events) -> Ints:
+        scores, folds = (
+            np.column_stack([evaluate(name, events) for name in self.scores]),
+            result_fold(events.ids),
+        )
+        index = np.zeros(len(events), np.int64)
+        for fold, partition in enumerate(self.partitions):
+            index[folds == fold] = partition.index(scores[folds == fold])
+        return index
 
 
 def is_held_out(ids: Ids, share: float) -> Mask:
@@ -69,11 +110,15 @@ class Binning:
     histograms: tuple[Variable, ...] = ()
     merged: tuple[int, ...] | None = None
     """The final bin of each cell, the last histogram's index running fastest."""
+    cells: Cells | None = None
+    """Instead of all of the above."""
     held_out: float = 0.0
     """The share of the events that chose these bins. They lie outside, and the rest stand in for them."""
 
     @property
     def shape(self) -> tuple[int, ...]:
+        if self.cells:
+            return (self.cells.count,)
         return (len(self.regions) or 1, *(variable.edges.shape[1] for variable in self.histograms))
 
     @property
@@ -85,13 +130,24 @@ class Binning:
         region = np.full(len(events), OUTSIDE if self.regions else 0)
         for place, name in reversed(list(enumerate(self.regions))):
             region[ak.to_numpy(events.objects[region_field(name)])] = place
+        region = self.cells.index(events) if self.cells else region
         indices = np.array([region, *(variable.index(events) for variable in self.histograms)])
         inside = (indices >= 0).all(axis=0) & (self.cut.index(events) >= 0 if self.cut else True)
         inside &= ~is_held_out(events.ids, self.held_out)
         cells = np.ravel_multi_index(tuple(indices), self.shape, mode="clip")
         return np.where(inside, np.array(self.merged)[cells] if self.merged else cells, OUTSIDE)
 
+    def positions(self, events: Events, bins: Ints) -> Floats:
+        """What orders the events in and around a row of bins; NaN where they have no such order."""
+        if self.regions or len(self.histograms) > 1 or not (self.histograms or self.cut):
+            return np.full(len(events), np.nan)
+        if self.cut and not self.histograms:
+            return self.cut.margins(events)
+        return np.where(bins >= 0, self.histograms[0].margins(events), np.nan)
+
     def labels(self) -> tuple[str, ...]:
+        if self.cells:
+            return tuple(f"cell {number + 1}" for number in range(self.size))
         axes = [
             self.cut.labels() if self.cut else [""],
             self.regions or [""],

@@ -6,8 +6,7 @@ import numpy as np
 
 from lhcreach.config.statistics import Scenario
 from lhcreach.config.study import Study
-from lhcreach.methods.fits import valid
-from lhcreach.methods.tables import FB_PER_PB, Table
+from lhcreach.methods.tables import FB_PER_PB, Table, valid
 from lhcreach.records.yields import Channel, Process, Yields
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from lhcreach.config.statistics import Scenario
 from lhcreach.events.table import Events
 from lhcreach.methods.binning import Binning
-from lhcreach.methods.starvation import slice_counts, unseen_variance
+from lhcreach.methods.simulation_errors import by_generated_event, unseen_variances
 from lhcreach.methods.tables import FB_PER_PB, Table
 from lhcreach.records.arrays import Floats, Ints
 from lhcreach.records.yields import Process, Shape
@@ -26,10 +26,12 @@ def object_shifts(scenario: Scenario) -> dict[str, float]:
 
 def per_bin(weights: Floats, bins: Ints, size: int) -> Floats:
     """(terms, bins) from weights (events, terms)."""
-    rows = np.flatnonzero(bins >= 0)
-    return np.asarray(
-        sparse.csr_array((np.ones(len(rows)), (bins[rows], rows)), (size, len(bins))) @ weights
-    ).T
+    if weights.shape[1] == 1:
+        return np.bincount(bins + 1, weights[:, 0], size + 1)[None, 1:].astype(float)
+    members = sparse.csc_array(
+        (np.ones(len(bins)), bins + 1, np.arange(len(bins) + 1)), (size + 1, len(bins))
+    )
+    return np.asarray(members @ weights)[1:].T
 
 
 def _shape_only(events: Events, variation: str, bins: Ints, size: int) -> Floats:
@@ -39,15 +41,20 @@ def _shape_only(events: Events, variation: str, bins: Ints, size: int) -> Floats
     return per_bin(varied, bins, size) * (events.weights[:, 0].sum() / total if total else 1.0)
 
 
+def two_sided(events: Events) -> list[str]:
+    """The weight variations that have an up and a down."""
+    names = (name.removesuffix(":up") for name in events.variations if name.endswith(":up"))
+    return [name for name in names if f"{name}:down" in events.variations]
+
+
 def _weight_shapes(
     table: Table, bins: Ints, nominal: Floats, scenario: Scenario
 ) -> Iterator[tuple[str, Shape]]:
     """Theory uncertainties are independent between samples. PDF members are reduced to their main directions."""
     events, size = table.events, nominal.shape[1]
-    for name in (name.removesuffix(":up") for name in events.variations if name.endswith(":up")):
-        if f"{name}:down" in events.variations:
-            sides = (_shape_only(events, f"{name}:{side}", bins, size) for side in ("up", "down"))
-            yield f"{name} ({table.name})", Shape(*sides)
+    for name in two_sided(events):
+        sides = (_shape_only(events, f"{name}:{side}", bins, size) for side in ("up", "down"))
+        yield f"{name} ({table.name})", Shape(*sides)
     if members := [name for name in events.variations if name.startswith(PDF)]:
         deviations = np.array([_shape_only(events, name, bins, size) - nominal for name in members])
         if scenario.pdf_members == "replicas" or (
@@ -68,8 +75,9 @@ def sum_process(table: Table, binning: Binning, scenario: Scenario, luminosity_f
     events, size, events_per_pb = table.events, binning.size, luminosity_fb * FB_PER_PB
     bins = binning.bins(events)
     nominal = per_bin(events.weights, bins, size)
-    covariance = np.array([(rows := events.weights[bins == number]).T @ rows for number in range(size)])
-    covariance[:, 0, 0] += unseen_variance(table.slice_weights, slice_counts(table, bins, size))
+    weights, own_bins = by_generated_event(events.weights, bins, events.ids)
+    covariance = np.array([(rows := weights[own_bins == number]).T @ rows for number in range(size)])
+    covariance[:, 0, 0] += unseen_variances(table, binning, bins).sum(axis=0)
     shapes = dict(_weight_shapes(table, bins, nominal, scenario)) if scenario.scale_and_pdf else {}
     for name, shift in object_shifts(scenario).items():
         if (name, shift) in table.shifted:

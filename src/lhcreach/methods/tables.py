@@ -4,9 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import awkward as ak
 import numpy as np
 
+from lhcreach.analysis import evaluate
+from lhcreach.config.learned import AT_POINT
 from lhcreach.config.learning import Network
+from lhcreach.config.statistics import Validity
 from lhcreach.events.table import Events
 from lhcreach.events.widths import Widths, with_fixed_widths
 from lhcreach.records.arrays import Floats
@@ -44,6 +48,21 @@ class Table:
         shifted = {key: change(events) for key, events in self.shifted.items()}
         return replace(self, events=change(self.events), tuning=change(self.tuning), shifted=shifted)
 
+    def nominal(self) -> Self:
+        """Without the object variations."""
+        return replace(self, shifted={})
+
+    def at_point(self, place: int) -> Self:
+        """With the scores for one place on a search's grid."""
+
+        def chosen(events: Events) -> Events:
+            objects = events.objects
+            listed = (name for name in objects.fields if name.endswith(AT_POINT) and objects[name].ndim > 1)
+            columns = {name: np.ascontiguousarray(ak.to_numpy(objects[name][:, place])) for name in listed}
+            return events.with_fields(columns) if columns else events
+
+        return self.mapped(chosen)
+
     def at_widths(self, fixed: bool) -> Self:
         """If ``fixed``, without the change of widths."""
         if not (fixed and self.widths):
@@ -51,6 +70,15 @@ class Table:
         fiducial = None if self.fiducial is None else with_fixed_widths(self.fiducial, self.widths)
         table = self.mapped(lambda events: with_fixed_widths(events, self.widths))
         return replace(table, fiducial=fiducial, widths={})
+
+
+def valid(events: Events, validity: Validity | None) -> Events:
+    """An event that lacks an object of some mass passes that limit."""
+    if validity is None:
+        return events
+    return events.take(
+        ~np.any([evaluate(text, events) >= validity.below_gev for text in validity.on], axis=0)
+    )
 
 
 def region_field(name: str) -> str:
@@ -66,7 +94,13 @@ def network_weights(table: Table, network: Network) -> Floats:
     """(events, classes): what the network learns from."""
     events = replace(table.events, variations={})
     events = with_fixed_widths(events, table.widths) if network.fixed_widths else events
-    return class_weights(events, network.classes, equal=bool(table.point))
+    if network.kind == "ratios" and not table.point:
+        return term_weights(events, [terms[0] for terms in network.classes.values()])
+    weights = class_weights(events, network.classes, equal=bool(table.point))
+    if network.loss == "plain":
+        totals = np.abs(weights).sum(axis=1, keepdims=True)
+        return np.asarray(np.divide(weights, totals, out=np.zeros_like(weights), where=totals > 0))
+    return weights
 
 
 def class_weights(events: Events, classes: Mapping[str, Sequence[str]], equal: bool = False) -> Floats:

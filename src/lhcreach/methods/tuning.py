@@ -1,19 +1,27 @@
 """Chooses thresholds and bin edges for the tightest expected limit.
 
-Thousands of candidates are compared, so a Gaussian stand-in for the scenario's likelihood ranks them: counting,
-per-bin, normalisation and simulation errors, without shapes. It never gives a result.
+Thousands of candidates are compared, so a Gaussian stand-in for the scenario's likelihood ranks them, with its
+counting, per-bin and simulation errors and its correlated nuisances. It never gives a result.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from lhcreach.methods.summing import per_bin
 from lhcreach.records.arrays import Floats
 
 CANDIDATES = 48
+"""At least; and three for each bin."""
+TAIL_RANKS = np.unique(np.geomspace(3, 3000, 24).astype(int))
 CRITICAL = 3.84
 MARGIN = 1.5
 """On a histogram bin's effective events, so that few starve on the events of the result and are merged whole."""
+SKEW = 2 / 3
+"""With this share of a signal in the variance, S^2 / variance follows the Poisson deviance of no excess."""
+SWEEPS = 2
 
 
 @dataclass(frozen=True)
@@ -23,74 +31,131 @@ class Goal:
     background: Floats
     """(events,)."""
     linear: Floats
-    """(events, coefficients)."""
     quadratic: Floats
-    """(events, coefficients)."""
-    normalisation: float
+    """Both (events, coefficients)."""
+    shifts: Floats
+    """(events, nuisances): the change of the background by one standard deviation of each."""
     uncorrelated: float
     simulation_share: float
     """The tuning events' share of all events: the result's simulation variance is this much of theirs."""
     simulation_statistics: bool
     fewest_effective_events: float
+    is_signal: bool = False
+    """Whether the linear term is a search's signal, which is only tested with a positive strength."""
+    limits: Floats | None = None
+    """(coefficients,): about where the limits lie, and so how much signal the tested hypothesis holds."""
+
+    @cached_property
+    def columns(self) -> Floats:
+        """(events, columns): all that is summed in a bin."""
+        excess = np.zeros(len(self.background))
+        if self.limits is not None:
+            signals = self.quadratic * self.limits**2 + self.is_signal * self.linear * self.limits
+            excess = signals.mean(axis=1)
+        own = (self.background, self.background**2, excess, (self.background + excess) ** 2)
+        return np.column_stack([*own, self.linear, self.quadratic, self.shifts])
+
+    def near_limits(self, values: Floats) -> Self:
+        """With the limits of a first, rough binning of the values."""
+        edges, below = _candidates(values, self, 0)
+        rough = below[_added(below, len(edges), self, 4)]
+        limits = half_widths(np.diff(rough, axis=0)[None], self)[0]
+        return replace(self, limits=np.where(limits < np.exp(30), limits, 0))
 
 
-def _widths(sums: Floats, goal: Goal) -> Floats:
-    """The geometric mean of the intervals' widths for sums (candidates, bins, columns); inf for starved bins."""
-    count = goal.linear.shape[1]
-    background, noise = sums[..., 0], sums[..., 1] * goal.simulation_share
-    starved = (background <= 0) | (background**2 < goal.fewest_effective_events * noise)
-    variance = background + (goal.uncorrelated * background) ** 2 + goal.simulation_statistics * noise
-    precision = np.divide(1, variance, out=np.zeros_like(variance), where=~starved)
-    pull = goal.normalisation * background * precision
+def half_widths(sums: Floats, goal: Goal) -> Floats:
+    """(candidates, coefficients) from the columns' sums (candidates, bins, columns); inf with a starved bin."""
+    count, share = goal.linear.shape[1], goal.simulation_share
+    background, noise, excess, tested_noise = np.moveaxis(sums[..., :4], -1, 0)
+    starved = (background <= 0) | (background**2 < goal.fewest_effective_events * share * noise)
+    tested = background + SKEW * np.maximum(excess, 0)
+    variance = tested + (goal.uncorrelated * tested) ** 2 + goal.simulation_statistics * share * tested_noise
+    effects = sums[..., 4:] / np.sqrt(np.where(starved, np.inf, variance))[..., None]
+    overlaps = effects.mT @ effects
+    own, mixed, shifts = (
+        overlaps[:, : 2 * count, : 2 * count],
+        overlaps[:, 2 * count :, : 2 * count],
+        overlaps[:, 2 * count :, 2 * count :],
+    )
+    own = own - mixed.mT @ np.linalg.solve(shifts + np.eye(shifts.shape[1]), mixed)
+    first, second = np.arange(count), count + np.arange(count)
+    widths = _crossings(own[:, first, first], own[:, first, second], own[:, second, second])
+    return np.where(starved.any(axis=1)[:, None], np.inf, widths)
 
-    def overlap(one: Floats, other: Floats) -> Floats:
-        shared = np.einsum("nb,nbk->nk", pull, one) * np.einsum("nb,nbk->nk", pull, other)
-        absorbed = shared / (1 + goal.normalisation * (pull * background).sum(axis=1, keepdims=True))
-        return np.asarray(np.einsum("nb,nbk,nbk->nk", precision, one, other) - absorbed)
 
-    linear, quadratic = sums[..., 2 : 2 + count], sums[..., 2 + count :]
-    ll, lq, qq = overlap(linear, linear), overlap(linear, quadratic), overlap(quadratic, quadratic)
+def _crossings(ll: Floats, lq: Floats, qq: Floats) -> Floats:
+    """The mean distance from zero at which c^2 (ll + 2 lq c + qq c^2) reaches the critical value."""
+    if not qq.any():
+        return np.asarray(np.sqrt(CRITICAL / np.maximum(ll, np.exp(-80))))
     low, high = np.full((2, *ll.shape), -40.0), np.full((2, *ll.shape), 40.0)
-    for _ in range(30):
-        size = np.exp(middle := (low + high) / 2) * np.array([-1, 1])[:, None, None]
+    sides = np.array([-1, 1])[:, None, None]
+    for _ in range(24):
+        size = np.exp(middle := (low + high) / 2) * sides
         outside = size**2 * (ll + size * (2 * lq + size * qq)) > CRITICAL
         low, high = np.where(outside, low, middle), np.where(outside, middle, high)
-    return np.where(starved.any(axis=1), np.inf, np.exp(np.log(np.exp(high).sum(axis=0)).mean(axis=1)))
+    return np.asarray(np.exp(high).mean(axis=0))
 
 
-def _candidates(values: Floats, goal: Goal) -> tuple[Floats, Floats]:
-    """Edges that follow background and signal alike, and the sums (edges + 2, columns) below each.
+def _costs(sums: Floats, goal: Goal) -> Floats:
+    """(candidates,): the logarithm of the widths' geometric mean."""
+    return np.asarray(np.log(half_widths(sums, goal)).mean(axis=1))
+
+
+def _candidates(values: Floats, goal: Goal, bins: int) -> tuple[Floats, Floats]:
+    """Edges that follow background and signal alike, and both tails, with the sums (edges + 2, columns) below each.
 
     The first row is for no events and the last for all.
     """
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-    columns = np.column_stack([goal.background, goal.background**2, goal.linear, goal.quadratic])[order]
-    sizes = np.abs(np.delete(columns, 1, axis=1))
+    sizes = np.abs(np.column_stack([goal.background, goal.linear, goal.quadratic])[order])
     shares = np.divide(sizes, sizes.sum(axis=0), out=np.zeros_like(sizes), where=sizes > 0)
     mass = np.cumsum(
         shares[:, 0] + shares[:, 1:].sum(axis=1) / max(1, np.count_nonzero(shares[:, 1:].any(axis=0)))
     )
-    marks = np.r_[np.linspace(0, 1, CANDIDATES)[1:-1], 1 - np.geomspace(0.02, 0.001, 5)]
-    edges = np.unique(values[order][np.searchsorted(mass, marks * mass[-1])]) if len(order) else np.zeros(0)
-    running = np.vstack([np.zeros(columns.shape[1]), np.cumsum(columns, axis=0)])
-    return edges, running[np.r_[0, np.searchsorted(values[order], edges), len(order)]]
+    marks = np.linspace(0, mass[-1] if len(mass) else 0, max(CANDIDATES, 3 * bins))[1:-1]
+    ranked = values[order][goal.background[order] != 0]
+    tails = TAIL_RANKS[len(ranked) / 10 > TAIL_RANKS]
+    middle = values[order][np.searchsorted(mass, marks)] if len(mass) else []
+    edges = np.unique(np.r_[middle, ranked[tails], ranked[-tails]])
+    cells = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
+    return edges, np.cumsum(per_bin(goal.columns, cells + (cells >= 0), len(edges) + 2).T, axis=0)
 
 
 def best_threshold(values: Floats, goal: Goal) -> float:
     """Minus infinity where no cut helps."""
-    edges, below = _candidates(values, goal)
-    return float(np.r_[-np.inf, edges][np.argmin(_widths((below[-1] - below[:-1])[:, None], goal))])
+    edges, below = _candidates(values, goal := goal.near_limits(values), 0)
+    return float(np.r_[-np.inf, edges][np.argmin(_costs((below[-1] - below[:-1])[:, None], goal))])
+
+
+def _best_of(chosen: list[int], offered: list[int], below: Floats, goal: Goal) -> list[int] | None:
+    """The chosen rows of ``below`` with the best of those offered; None if each starves a bin."""
+    if not offered:
+        return None
+    trials = np.sort([[*chosen, n] for n in offered], axis=1)
+    costs = _costs(np.diff(below[trials], axis=1), goal)
+    return None if np.isinf(costs.min()) else list(trials[costs.argmin()].tolist())
+
+
+def _added(below: Floats, edges: int, goal: Goal, bins: int) -> list[int]:
+    """Edges are added one at a time where each helps most, while no bin starves."""
+    chosen = [0, edges + 1]
+    while len(chosen) <= bins:
+        if not (more := _best_of(chosen, [n for n in range(1, edges + 1) if n not in chosen], below, goal)):
+            break
+        chosen = more
+    return chosen
 
 
 def best_edges(values: Floats, goal: Goal, bins: int) -> Floats:
-    """Lower edges from minus infinity, added one at a time where each helps most, while no bin starves."""
-    edges, below = _candidates(values, goal)
+    """Lower edges from minus infinity. Once all are there, each moves to its best place between its neighbours."""
+    goal = goal.near_limits(values)
     goal = replace(goal, fewest_effective_events=MARGIN * goal.fewest_effective_events)
-    chosen = [0, len(edges) + 1]
-    while len(chosen) <= bins and (free := [n for n in range(1, len(edges) + 1) if n not in chosen]):
-        trials = np.sort([[*chosen, n] for n in free], axis=1)
-        widths = _widths(np.diff(below[trials], axis=1), goal)
-        if np.isinf(widths.min()):
-            break
-        chosen = trials[widths.argmin()].tolist()
+    edges, below = _candidates(values, goal, bins)
+    chosen = _added(below, len(edges), goal, bins)
+    for place in list(range(1, len(chosen) - 1)) * SWEEPS:
+        others, between = (
+            chosen[:place] + chosen[place + 1 :],
+            range(chosen[place - 1] + 1, chosen[place + 1]),
+        )
+        chosen = _best_of(others, list(between), below, goal) or chosen
     return np.append(-np.inf, edges)[chosen[:-1]]

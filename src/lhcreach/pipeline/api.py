@@ -11,6 +11,7 @@ from lhcreach.events.table import Events
 from lhcreach.pipeline.executor import Executor
 from lhcreach.pipeline.run import open_run
 from lhcreach.pipeline.saved_network import read_network, score_events
+from lhcreach.records.points import Point
 from lhcreach.records.results import Results
 
 
@@ -33,8 +34,11 @@ def run(
         return opened.finish(opened.out_folder(out))
 
 
-def score(network: str | Path, paths: Paths) -> Events:
-    """New event files through a saved network's selection; its scores are fields of the events' ``objects``."""
+def score(network: str | Path, paths: Paths, point: Point | None = None) -> Events:
+    """New event files through a saved network's selection; its scores are fields of the events' ``objects``.
+
+    A search's `optimal` network can score at any ``point`` within its grid, such as ``{"mass": 1250}``.
+    """
     return score_events(
-        Path(network), read_events(paths, collections=read_network(Path(network)).collections)
+        Path(network), read_events(paths, collections=read_network(Path(network)).collections), point
     )

@@ -9,11 +9,12 @@ from lhcreach.config.simulation import Scale
 from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, UserError
 from lhcreach.inference import at_luminosity, limits, search
-from lhcreach.methods.fits import Fit, fit_method, in_scenario, target_groups
+from lhcreach.inference.searches import discovery_strength
+from lhcreach.methods.fits import Fit, at_point, fit_method, in_scenario, target_groups
 from lhcreach.methods.measured import measured_yields
 from lhcreach.methods.tables import Table
 from lhcreach.pipeline.executor import Executor
-from lhcreach.records.limits import Limit, Order
+from lhcreach.records.limits import Limit, Order, SearchResult
 from lhcreach.records.results import SignalPoint
 
 LEVELS = (0.68, 0.95)
@@ -25,10 +26,10 @@ def make_fits(study: Study, tables: Sequence[Table]) -> list[Fit]:
     for scenario_name, scenario in study.scenarios.items():
         kept = in_scenario(tables, scenario)
         for point in study.search.points() if study.search else [{}]:
-            present = [table for table in kept if not table.point or table.point == point]
+            present = at_point(kept, study, point)
             for name, method in study.methods.items():
                 try:
-                    groups = target_groups(method, study)
+                    groups = target_groups(method, study, scenario)
                     fits += [
                         fit_method(study, (name, scenario_name), method, scenario, present, g) for g in groups
                     ]
@@ -48,14 +49,14 @@ def _toys(fit: Fit, study: Study, scale: Scale) -> int:
 def _limit_tasks(
     fit: Fit, study: Study, scale: Scale, tables: Sequence[Table]
 ) -> Iterator[Callable[[], list[Limit]]]:
-    fitted = partial(limits, coefficients=fit.targets, levels=LEVELS, seed=study.seed)
-    toys = _toys(fit, study, scale)
+    fitted = partial(limits, coefficients=fit.targets, kinds=fit.kinds, levels=LEVELS, seed=study.seed)
+    toys = _toys(fit, study, scale) * ("individual" in fit.kinds)
     for luminosity_fb in study.luminosity_fb:
         expected = at_luminosity(fit.yields(), luminosity_fb)
         yield from (partial(fitted, expected, orders=[order], toys=toys) for order in get_args(Order))
     if fit.free and (truth := {name: value for name, value in study.injection.items() if name in fit.free}):
         yield partial(fitted, fit.yields(truth), injected=truth)
-    elif study.injection and fit.method == study.headline_method:
+    elif study.injection and fit.method == study.headline_method and "profiled" in fit.kinds:
         yield partial(
             fitted,
             fit.yields(study.injection),
@@ -76,17 +77,21 @@ def coefficient_limits(
     return sorted(found, key=lambda limit: study.parameters.index(limit.coefficient))
 
 
+def _search_results(
+    fit: Fit, study: Study, toys: int, luminosity_fb: float
+) -> tuple[SearchResult, float | None]:
+    yields, cl = at_luminosity(fit.yields(), luminosity_fb), study.scenarios[fit.scenario].exclusion_cl
+    return search(yields, cl=cl, toys=toys, seed=study.seed), discovery_strength(yields)
+
+
 def signal_points(
     fits: Sequence[Fit], study: Study, scale: Scale, tables: Sequence[Table], executor: Executor
 ) -> list[SignalPoint]:
     pairs = [(fit, luminosity_fb) for fit in fits for luminosity_fb in study.luminosity_fb]
-    tasks = [
-        partial(search, at_luminosity(fit.yields(), fb), toys=_toys(fit, study, scale), seed=study.seed)
-        for fit, fb in pairs
-    ]
+    tasks = [partial(_search_results, fit, study, _toys(fit, study, scale), fb) for fit, fb in pairs]
     return [
         SignalPoint(
-            fit.point, sum(t.normalisation.sum_of_weights for t in tables if t.point == fit.point), result
+            fit.point, sum(t.normalisation.sum_of_weights for t in tables if t.point == fit.point), *found
         )
-        for (fit, _), result in zip(pairs, executor.map("Setting limits", operator.call, tasks), strict=True)
+        for (fit, _), found in zip(pairs, executor.map("Setting limits", operator.call, tasks), strict=True)
     ]

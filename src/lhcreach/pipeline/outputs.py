@@ -40,7 +40,12 @@ def write_fits(outcome: Outcome, folder: Path) -> None:
     (folder / "yields").mkdir()
     for fit in outcome.fits:
         several = any(other.targets != fit.targets for other in outcome.fits_of(fit.method, fit.scenario))
-        stem = file_stem(fit.method, fit.scenario, *fit.targets[:several], point=fit.point)
+        stem = file_stem(
+            fit.method,
+            fit.scenario,
+            *(["joint"] if fit.binning.cells else fit.targets[:several]),
+            point=fit.point,
+        )
         write_yields(fit.yields(), folder / "yields" / f"{stem}.json")
         if (names := (fit.method, fit.scenario)) == (
             outcome.study.headline_method,
@@ -49,7 +54,7 @@ def write_fits(outcome: Outcome, folder: Path) -> None:
             limits = [
                 x
                 for x in outcome.results.limits
-                if (x.method, x.scenario) == names and x.coefficient in fit.targets
+                if (x.method, x.scenario) == names and x.coefficient in fit.targets and x.kind in fit.kinds
             ]
             points = (p.result for p in outcome.results.signal_points if p.signal == fit.point)
             write_exports(

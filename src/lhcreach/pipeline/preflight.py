@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from lhcreach.analysis import check, evaluate
+from lhcreach.analysis.slots import slot_features
 from lhcreach.config.plugins import load_plugin
 from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, located
-from lhcreach.learning.trained import with_probabilities
-from lhcreach.methods.fits import expression_for
+from lhcreach.learning.trained import score_names, with_score_fields
+from lhcreach.methods.tuner import expression_for
 from lhcreach.pipeline.select import as_fiducial, with_observables
 
 Place = tuple[str | int, ...]
@@ -33,14 +34,14 @@ def _expressions_before_scores(study: Study) -> Iterator[tuple[Place, str]]:
             yield ("samples", name, "k_factor"), sample.k_factor
     for name, network in study.networks.items():
         yield from ((("networks", name, "inputs"), text) for text in network.inputs)
-
-
-def _expressions_after_scores(study: Study) -> Iterator[tuple[Place, str]]:
     for name, scenario in study.scenarios.items():
         yield from (
             (("scenarios", name, "validity"), text)
             for text in (scenario.validity.on if scenario.validity else ())
         )
+
+
+def _expressions_after_scores(study: Study) -> Iterator[tuple[Place, str]]:
     for name, method in study.methods.items():
         texts = {
             expression_for(axis, c) for axis in method.axes for c in method.coefficients or study.parameters
@@ -69,12 +70,16 @@ def preflight(study: Study, folder: Path) -> None:
             evaluate(text, events)
     for name in study.networks:
         network = study.network(name)
-        if not (network.inputs or network.graph):
+        if not (network.inputs or network.graph or network.objects):
             raise SettingError(
                 ("networks", name), "This network has no inputs. Give it some, or list observables."
             )
+        if isinstance(network.objects, dict) and network.objects:
+            with located("networks", name, "objects"):
+                slot_features(events.objects, network.objects)
         with located("networks", name, "outputs"):
-            events = with_probabilities(events, name, network, np.ones((len(events), len(network.classes))))
+            scores = np.ones((len(events), len(score_names(name, network, bool(study.search))) + 1))
+            events = with_score_fields(events, name, network, scores, bool(study.search))
     for place, text in _expressions_after_scores(study):
         with located(*place):
             evaluate(text, events)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -28,14 +28,17 @@ from lhcreach.pipeline.plan import SamplePlan, plan_samples
 from lhcreach.pipeline.preflight import plugins, preflight
 from lhcreach.pipeline.published import with_published_bins
 from lhcreach.pipeline.saved_network import save_network
+from lhcreach.pipeline.score import scored
 from lhcreach.pipeline.select import select_samples
 from lhcreach.pipeline.simulate import StoredSample, simulate
-from lhcreach.pipeline.train import train_networks
+from lhcreach.pipeline.train import train_network
 from lhcreach.records.document import write_document
 from lhcreach.records.results import Headline, Results, SampleSummary, read_results, write_results
 from lhcreach.report import render
 from lhcreach.report.sections import compose
 from lhcreach.simulation.programs import Workshop
+
+TRAINING_SHARES = (1 / 16, 1 / 4)
 
 
 def _program_digest() -> str:
@@ -69,7 +72,14 @@ class Run:
         return select_samples(self.simulate(), self.study, self.folder, self.executor)
 
     def train(self) -> tuple[list[Table], list[TrainedNetwork]]:
-        return train_networks(self.select(), self.study, self.folder, self.cache, self.executor)
+        """The tables with every network's scores."""
+        tables, study, place = self.select(), self.study, (self.folder, self.cache, self.executor)
+        networks = [
+            train_network(name, study.network(name), study, tables, *place) for name in study.networks
+        ]
+        for trained in networks:
+            tables = scored(tables, trained, study)
+        return tables, networks
 
     def publish(self, files: Mapping[str, Path], out: Path, replacing: bool = False) -> None:
         """With them go the files of samples with ``keep_files``."""
@@ -108,12 +118,32 @@ class Run:
         self._write_tables(tables, networks, folder)
         fits = make_fits(self.study, tables)
         write_results(results := self._results(tables, fits), folder / "results.json")
-        outcome = Outcome(self.study, tables, {n.name: n for n in networks}, fits, results, self.executor.map)
+        outcome = Outcome(
+            self.study,
+            tables,
+            {n.name: n for n in networks},
+            fits,
+            results,
+            self.executor.map,
+            self._with_fewer(tables),
+        )
         outputs.write_fits(outcome, folder)
         with located("report"):
             further = call_plugin(self.study.report, self.folder, outcome) if self.study.report else ()
         write_document(document := compose(outcome, further), folder / "report.json")
         render(document, folder, partial(self.executor.map, "Drawing the report"))
+
+    def _with_fewer(self, tables: Sequence[Table]) -> dict[float, Callable[[], Sequence[Table]]]:
+        study, name = self.study, self.study.methods[self.study.headline_method].learned
+
+        def rescored(name: str, share: float) -> list[Table]:
+            place = (self.folder, self.cache, self.executor)
+            return scored(
+                tables, train_network(name, study.network(name), study, tables, *place, share=share), study
+            )
+
+        is_ratios = name is not None and study.networks[name].kind == "ratios"
+        return {share: partial(rescored, name or "", share) for share in TRAINING_SHARES if is_ratios}
 
     def _results(self, tables: Sequence[Table], fits: Sequence[Fit]) -> Results:
         study, arguments = self.study, (fits, self.study, self.scale, tables, self.executor)
@@ -136,7 +166,9 @@ class Run:
                 for t in tables
             ),
             limits=() if study.search else tuple(coefficient_limits(*arguments)),
-            reach=tuple(mass_reach(points, study.search.mass)) if study.search else (),
+            reach=tuple(mass_reach(points, study.search.mass, study.search.strengths))
+            if study.search
+            else (),
             signal_points=tuple(points),
         )
 

@@ -14,8 +14,9 @@ from lhcreach.config.study import Study
 from lhcreach.errors import UserError
 from lhcreach.events.table import Events
 from lhcreach.learning.folds import FOLDS
-from lhcreach.learning.trained import TrainedNetwork, fold_file
+from lhcreach.learning.trained import TrainedNetwork, member_file
 from lhcreach.pipeline.select import with_observables
+from lhcreach.records.points import Point
 
 DESCRIPTION = "network.json"
 
@@ -27,6 +28,7 @@ class SavedNetwork(Section):
     selection: Selection
     collections: dict[str, str]
     network: Network
+    points: tuple[dict[str, float | str], ...] = ()
 
 
 def _copied(reference: str | None, role: str, source: Path, folder: Path) -> str | None:
@@ -40,7 +42,7 @@ def _copied(reference: str | None, role: str, source: Path, folder: Path) -> str
 
 def save_network(trained: TrainedNetwork, study: Study, folder: Path) -> None:
     folder.mkdir(parents=True)
-    for file in trained.files:
+    for file in (file for files in trained.files for file in files):
         shutil.copyfile(file, folder / file.name)
     plugins = {
         role: _copied(getattr(trained.network, role), role, trained.folder, folder)
@@ -55,6 +57,7 @@ def save_network(trained: TrainedNetwork, study: Study, folder: Path) -> None:
             name: branch for sample in study.samples.values() for name, branch in sample.collections.items()
         },
         network=trained.network.model_copy(update=plugins),
+        points=tuple(map(dict, trained.points)),
     )
     (folder / DESCRIPTION).write_text(saved.model_dump_json(indent=1), encoding="utf-8")
 
@@ -68,10 +71,30 @@ def read_network(folder: Path) -> SavedNetwork:
         ) from error
 
 
-def score_events(folder: Path, events: Events) -> Events:
+def _check_point(saved: SavedNetwork, point: Point) -> None:
+    if not (saved.points and saved.network.kind == "ratios"):
+        raise UserError(
+            f"'{saved.name}' is not parametrised. Only a search's network of ratios takes a point."
+        )
+    for name in dict.fromkeys((*saved.points[0], *point)):
+        known, value = [other.get(name) for other in saved.points], point.get(name)
+        numbers = [other for other in known if isinstance(other, float)]
+        is_between = numbers and isinstance(value, int | float) and min(numbers) <= value <= max(numbers)
+        if not (is_between or value in known):
+            raise UserError(
+                f"Give each of {', '.join(saved.points[0])} a value within the grid; '{name}' has none."
+            )
+
+
+def score_events(folder: Path, events: Events, point: Point | None = None) -> Events:
     """The events that pass the network's selection, with its observables and scores."""
     saved = read_network(folder)
+    if point:
+        _check_point(saved, point)
     events = smear(events, saved.selection.smearing, saved.seed) if saved.selection.smearing else events
-    files = tuple(folder / fold_file(fold) for fold in range(FOLDS))
+    files = [[folder / member_file(fold, n) for n in range(saved.network.ensemble)] for fold in range(FOLDS)]
     selected = with_observables(select(events, saved.selection, folder))
-    return TrainedNetwork(saved.name, saved.network, files, folder).with_scores(selected)
+    trained = TrainedNetwork(
+        saved.name, saved.network, files, folder, saved.points, at=[point] if point else ()
+    )
+    return trained.with_scores(selected)

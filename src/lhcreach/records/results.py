@@ -21,6 +21,8 @@ class SignalPoint:
     signal: Point
     cross_section_pb: float
     result: SearchResult
+    discovery_strength: float | None = None
+    """The factor on the signal that gives an expected 5 sigma."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from lhcreach.report.sections import (
     answer,
     bins,
     coefficients,
+    headroom,
     learning,
     observables,
     samples,
@@ -28,7 +29,10 @@ def compose(outcome: Outcome, further: Sequence[Section]) -> Document:
     sections = (
         answer.section(outcome),
         *further,
-        *(module.section(outcome) for module in (details, bins, systematics, samples, observables, learning)),
+        *(
+            module.section(outcome)
+            for module in (details, headroom, bins, systematics, samples, observables, learning)
+        ),
     )
     versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
     subtitle = (

@@ -6,11 +6,16 @@ from lhcreach.config.study import Study
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Block, Figure, Intervals, Panel, Paragraph, Section, Table
 from lhcreach.records.results import Results
+from lhcreach.report.sections.gains import gain_table
 from lhcreach.report.sections.searches import sensitivity_figure
-from lhcreach.report.sections.shared import limit_cell, point_text
+from lhcreach.report.sections.shared import limit_cell, point_text, spread
+
+MOST_SIGNALS = 6
 
 
 def _reach_table(results: Results, methods: Sequence[str], mass: str) -> Table:
+    signals = list({point_text(reach.signal): reach.signal for reach in results.reach}.values())
+    shown = signals if len(signals) <= MOST_SIGNALS else spread(signals, 2)
     rows = [
         [
             reach.method + (f" ({point_text(reach.signal)})" if reach.signal else ""),
@@ -23,7 +28,7 @@ def _reach_table(results: Results, methods: Sequence[str], mass: str) -> Table:
             reach.note,
         ]
         for reach in results.reach
-        if reach.method in methods
+        if reach.method in methods and reach.signal in shown
     ]
     header = ["method", "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
     return Table(
@@ -39,6 +44,10 @@ def answer_tables(results: Results, study: Study, methods: Sequence[str]) -> lis
 
     def table(name: str, subject: str, columns: dict[str, tuple[str, str]]) -> Table:
         found = [results.select(method=m, scenario=s) for m, s in columns.values()]
+        columns, found = (
+            {k: v for (k, v), f in zip(columns.items(), found, strict=True) if f},
+            list(filter(None, found)),
+        )
         rows = [[c, *(limit_cell(column.get(c)) for column in found)] for c in study.coefficients]
         caption = f"Expected individual 95% CL intervals at {luminosity_fb:g} fb⁻¹, {study.order} order, for {subject}"
         return Table(name, f"{caption}, with their Monte Carlo errors.", ["coefficient", *columns], rows)
@@ -103,6 +112,7 @@ def section(outcome: Outcome) -> Section:
         f"The headline is the method '{study.headline_method}' in the scenario '{study.headline_scenario}'. "
         + _footing(outcome)
     )
-    first, *rest = answer_tables(outcome.results, study, methods)
+    gains = [gain_table(outcome, methods)] if len(methods) > 1 else []
+    first, *rest = *gains, *answer_tables(outcome.results, study, methods)
     figure = sensitivity_figure(outcome) if study.search else _forest(outcome, methods)
     return Section("Reach" if study.search else "Limits", [lead, first, figure, *rest, *_cautions(outcome)])

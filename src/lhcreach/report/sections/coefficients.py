@@ -103,10 +103,10 @@ def _plane_figures(outcome: Outcome) -> Iterator[Figure]:
     study = outcome.study
     planes: dict[tuple[str, ...], list[Fit]] = {}
     fits = [fit for fit in outcome.fits if fit.scenario == study.headline_scenario]
-    for fit in (fit for fit in fits if len(fit.free) == 2):
+    for fit in (fit for fit in fits if len(fit.free) == 2 and "profiled" in fit.kinds):
         planes.setdefault(fit.free, []).append(fit)
     if not planes and len(names := list(outcome.results.select())) > 1:
-        planes[names[0], names[1]] = [outcome.fit_for(names[0])]
+        planes[names[0], names[1]] = [outcome.fit_for(names[0], kind="profiled")]
     for (first, second), members in planes.items():
         pair = (first, second)
         panels, injected = [], {name: study.injection[name] for name in pair if name in study.injection}
@@ -125,14 +125,14 @@ def _plane_figures(outcome: Outcome) -> Iterator[Figure]:
 
 
 def _fisher_blocks(outcome: Outcome) -> Iterator[Block]:
-    fit = outcome.fits_of()[0]
+    fit = outcome.fit_for(outcome.fits_of()[0].targets[0], kind="profiled")
     found = fisher(fit.yields())
     if len(found.coefficients) > 1 and (values := [value for value in found.eigenvalues if value]):
         labels = [f"{n}: σ = {number_text(value**-0.5)}" for n, value in enumerate(values, start=1)]
         directions = found.directions[: len(values)]
         layer = Heatmap(found.coefficients, labels, directions, "component", diverging=True, annotate=True)
         caption = (
-            f"Resolved eigendirections of the Fisher matrix at zero, in the bins used for {fit.targets[0]}, "
+            f"Resolved eigendirections of the Fisher matrix at zero, in the bins of {fit.targets[0]}'s profiled limit, "
             "with their standard deviations at linear order."
         )
         yield Figure("fisher", caption, [Panel([layer])], 1)

@@ -10,6 +10,7 @@ from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import network_weights
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Figure, Line, Panel, Section
+from lhcreach.report.sections.calibration import calibration_figure
 from lhcreach.report.sections.shared import histogram, values_of
 
 
@@ -21,7 +22,7 @@ def roc_line(scores: Floats, signal: Floats, background: Floats, label: str) -> 
 def _training_figure(trained: TrainedNetwork) -> Figure:
     history, panels = np.array(trained.histories[0]), []
     epochs = np.arange(len(history)) + 1
-    for column, measure in enumerate(("loss", "accuracy")):
+    for column, measure in enumerate(("loss", "accuracy")[: 1 + (trained.network.kind == "classifier")]):
         lines = [
             Line(epochs, history[:, column], "training", 1),
             Line(epochs, history[:, column + 2], "validation", 2),
@@ -35,7 +36,12 @@ def _training_figure(trained: TrainedNetwork) -> Figure:
 
 
 def _figures(outcome: Outcome, trained: TrainedNetwork) -> Iterator[Figure]:
+    if trained.network.kind == "trees":
+        return
     yield _training_figure(trained)
+    if trained.network.kind == "ratios":
+        yield calibration_figure(outcome, trained)
+        return
     classes = trained.network.classes
     weights = np.concatenate([network_weights(table, trained.network) for table in outcome.tables])
     scores = [values_of(outcome.tables, name) for name in score_names(trained.name, trained.network)]

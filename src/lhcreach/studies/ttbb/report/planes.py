@@ -23,10 +23,15 @@ def _fit(outcome: Outcome, method: str) -> Fit:
     return outcome.fit_for(PAIR[0], method, PAPER)
 
 
+def _split(outcome: Outcome) -> float:
+    """The folds' median; the middle, where too few events pass the cut to tune one."""
+    edges = _fit(outcome, "plane-regions").binning.histograms[0].edges[:, -1]
+    return float(np.median(tuned)) if len(tuned := edges[np.isfinite(edges)]) else 0.5
+
+
 def _one_region(outcome: Outcome, upper: bool) -> Fit:
-    """SR1 or SR2 alone, split where the folds' median split lies."""
-    method = outcome.study.methods["plane-regions"]
-    split = float(np.median(_fit(outcome, "plane-regions").binning.histograms[0].edges[:, -1]))
+    """SR1 or SR2 alone."""
+    method, split = outcome.study.methods["plane-regions"], _split(outcome)
     side = Bins(on="handedness", edges=(split,)) if upper else Bins(on="-handedness", edges=(-split,))
     return outcome.refit([method.model_copy(update={"histogram": side})], paper_scenario(outcome), PAIR)[0]
 
@@ -41,7 +46,7 @@ def _abundances(outcome: Outcome) -> Figure:
         shares = np.histogram2d(y, x, [edges, edges], weights=weights / weights.sum())[0]
         layers.append(Boxes(edges, edges, shares, point_text(point) or "SM", colour))
     assert binning.cut is not None
-    cut, split = binning.cut.edges[0, 0], np.median(binning.histograms[0].edges[:, -1])
+    cut, split = binning.cut.edges[0, 0], _split(outcome)
     layers.append(
         Line([cut, cut, None, cut, 1], [0, 1, None, split, split], "SR1 above, SR2 below", 4, dashed=True)
     )

@@ -1,0 +1,125 @@
+"""What a module's outputs are fitted to, and what they then mean."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from torch import Tensor, nn
+
+from lhcreach.config.learning import Network
+from lhcreach.errors import UserError
+from lhcreach.records.arrays import Floats
+from lhcreach.records.terms import factors
+
+SATURATION = 4.0
+"""Beyond sinh of this many typical deviations, an event's pull on a ratio stops growing."""
+BACKGROUND_EXCESS = 300.0
+"""A search is decided where little background is left, so that is where its ratio must be right."""
+
+
+def balanced(weights: Floats, names: Sequence[str]) -> Floats:
+    """(events, classes) with equal totals, and a mean sum per event of 1."""
+    totals = weights.sum(axis=0)
+    if len(empty := np.flatnonzero(~(totals > 0))):
+        raise UserError(
+            f"The class '{names[empty[0]]}' has no weight among the selected events. Simulate more, or remove it."
+        )
+    return np.asarray(weights / totals * len(weights) / len(totals))
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The cross entropy of events that belong to every class at once. The scores are probabilities."""
+
+    names: tuple[str, ...]
+    equal: bool = True
+    """Whether the classes count equally, whatever their weights."""
+
+    def targets(self, weights: Floats) -> Floats:
+        equalised = balanced(weights, self.names)
+        return equalised if self.equal else weights * len(weights) / weights.sum()
+
+    def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(outputs, targets)
+
+    def accuracy(self, outputs: Tensor, targets: Tensor) -> float:
+        return float(targets.gather(1, outputs.argmax(dim=1, keepdim=True)).mean())
+
+    def scores(self, outputs: Tensor) -> Tensor:
+        return outputs.double().softmax(dim=1)
+
+
+@dataclass(frozen=True)
+class Ratios:
+    """Each score is the ratio of one term's density to the SM's, which may have either sign.
+
+    An output z stands for ``mean + deviation * sinh(z)``. The loss's slope in z is a positive function of z times
+    ``w_0 sinh(z) - w``, where w is the term's weight in those units. It is linear in the weights, so its minimum is
+    the ratio of their expectations, however noisy they are. No event's weights are ever divided by one another.
+    """
+
+    mean: Floats
+    deviation: Floats
+    """Both (terms,): of the events' own ratios, under the SM."""
+    importance: Floats
+    """(terms,): all mixed terms together count as much as the squares."""
+
+    @classmethod
+    def fit(cls, weights: Floats, network: Network) -> Self:
+        """The weights are (events, 1 + terms), the SM's first."""
+        sm = balanced(weights[:, :1], ["SM"])
+        mean = weights[:, 1:].sum(axis=0) / weights[:, 0].sum()
+        deviation = (
+            np.abs(weights[:, 1:] - weights[:, :1] * mean).mean(axis=0) * sm.sum() / weights[:, 0].sum()
+        )
+        mixed = np.array([len(set(factors(terms[0]))) > 1 for terms in network.classes.values()][1:])
+        importance = np.where(mixed, min(1, (~mixed).sum() / 2 / max(mixed.sum(), 1)), 1)
+        return cls(mean, deviation * (deviation > 1e-6 * np.abs(mean)), importance / importance.sum())
+
+    def targets(self, weights: Floats) -> Floats:
+        centred = weights[:, 1:] - weights[:, :1] * self.mean
+        terms = np.divide(centred, self.deviation, out=np.zeros_like(centred), where=self.deviation > 0)
+        return np.asarray(np.c_[weights[:, 0], terms] / weights[:, 0].mean())
+
+    def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        sm, term, softplus = targets[:, :1], targets[:, 1:] / math.sinh(SATURATION), nn.functional.softplus
+        losses = (sm - term) * softplus(-outputs - SATURATION) + (sm + term) * softplus(outputs - SATURATION)
+        return (losses - term * outputs).mean(dim=0) @ outputs.new_tensor(
+            self.importance * math.cosh(SATURATION)
+        )
+
+    def accuracy(self, outputs: Tensor, targets: Tensor) -> float:
+        return math.nan
+
+    def scores(self, outputs: Tensor) -> Tensor:
+        return outputs.new_tensor(self.mean) + outputs.new_tensor(self.deviation) * outputs.sinh()
+
+
+@dataclass(frozen=True)
+class GridPoints:
+    """Each score is the logarithm of one grid point's signal density over the background's.
+
+    Weights are (events, 3): as background, as signal, and a signal event's place on the grid.
+    A background event is set against every point at once.
+    """
+
+    def targets(self, weights: Floats) -> Floats:
+        return np.c_[balanced(weights[:, :2], ["background", "signal"]), weights[:, 2]]
+
+    def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        odds, softplus = outputs - math.log(BACKGROUND_EXCESS), nn.functional.softplus
+        own = odds.gather(1, targets[:, 2:].long())[:, 0]
+        return (
+            BACKGROUND_EXCESS * targets[:, 0] * softplus(odds).mean(dim=1) + targets[:, 1] * softplus(-own)
+        ).mean()
+
+    def accuracy(self, outputs: Tensor, targets: Tensor) -> float:
+        return math.nan
+
+    def scores(self, outputs: Tensor) -> Tensor:
+        return outputs
+
+
+Objective = Classes | Ratios | GridPoints

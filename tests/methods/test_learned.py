@@ -46,6 +46,7 @@ def two_jet_sample(path, count, seed):
         "eta": rng.normal(size=pt.shape),
         "phi": rng.uniform(-np.pi, np.pi, pt.shape),
         "mass": 0 * pt,
+        "btag": np.ones(pt.shape, np.int32),
     }
     jets = ak.unflatten(
         ak.Array({name: values.ravel() for name, values in fields.items()}), np.full(count, 2)
@@ -72,7 +73,7 @@ def linear(tmp_path_factory):
     }
     with opened(folder, **study) as run:
         tables, networks = run.train()
-        save_network(networks[-1], run.study, folder / "saved")
+        save_network(next(n for n in networks if n.name == "optimal"), run.study, folder / "saved")
         return make_fits(run.study, tables), tables[0], jets, folder
 
 

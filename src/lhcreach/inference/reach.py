@@ -7,6 +7,8 @@ import numpy as np
 from lhcreach.records.points import Point
 from lhcreach.records.results import Reach, SignalPoint
 
+DISCOVERY = 5.0
+
 
 def last_crossing(masses: Sequence[float], margins: Sequence[float]) -> tuple[float | None, str]:
     """Where the margin falls below 1 for good, interpolated in its logarithm, or why the grid cannot tell.

@@ -18,12 +18,12 @@ from lhcreach.inference.minimise import Fits, minimise
 from lhcreach.inference.model import build_model
 from lhcreach.inference.notes import flat_note, sentences
 from lhcreach.inference.problem import Problem, Source, pose
+from lhcreach.inference.reach import DISCOVERY
 from lhcreach.inference.toys import TIE, check_toys, draw, exceeds, fitted_asimov, toy_statistics
 from lhcreach.records.arrays import Floats
 from lhcreach.records.limits import SearchResult
 from lhcreach.records.yields import Yields
 
-DISCOVERY = 5.0
 BAND = np.arange(-2.0, 3.0)
 RUNG = 1.04
 """The factor by which toys push a limit up in one step."""

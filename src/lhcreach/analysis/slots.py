@@ -58,7 +58,7 @@ def _totals(value: Objects) -> Single:
     """(events, 2): the number of objects and their summed pT, those without a slot included."""
     pt = np.nan_to_num(number(value, "pt").data)
     summed = np.bincount(value.rows.event, pt, len(value.rows.counts)) if value.rows else pt
-    return np.c_[_counts(value), np.log1p(summed / SOFT_GEV)].astype(np.float32)
+    return np.column_stack([_counts(value), np.log1p(summed / SOFT_GEV)]).astype(np.float32)
 
 
 def _turned(pt: Single, eta: Single, phi: Single) -> tuple[Single, Single]:

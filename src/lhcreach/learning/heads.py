@@ -22,7 +22,7 @@ def _log_odds(head: nn.Module, heads: Mapping[str, Tensor], embeddings: Tensor, 
         logits: Tensor = torch.func.functional_call(head, parameters, rows)
         return logits[:, 1] - logits[:, 0]
 
-    return torch.vmap(one, in_dims=(0, None if shared else 0))(dict(heads), embeddings)  # type: ignore[no-any-return]
+    return torch.vmap(one, in_dims=(0, None if shared else 0))(dict(heads), embeddings)
 
 
 @torch.inference_mode()

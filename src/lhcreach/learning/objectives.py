@@ -106,7 +106,7 @@ class GridPoints:
     """
 
     def targets(self, weights: Floats) -> Floats:
-        return np.c_[balanced(weights[:, :2], ["background", "signal"]), weights[:, 2]]
+        return np.column_stack([balanced(weights[:, :2], ["background", "signal"]), weights[:, 2]])
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         odds, softplus = outputs - math.log(BACKGROUND_EXCESS), nn.functional.softplus

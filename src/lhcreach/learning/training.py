@@ -149,7 +149,7 @@ def train_classifier(
         )
         if network.kind == "classifier":
             outputs_of(module, [tensor[:2] for tensor in sets[1][:-1]], len(network.classes))
-        history = _fit(module, objective, *sets, training=network.training)
+        history = _fit(module, objective, sets[0], sets[1], network.training)
         heads = (
             _heads(module, network, sets, [grid[1][train], grid[1][validate]], len(grid[0])) if grid else {}
         )

@@ -43,7 +43,7 @@ class Forests:
     def scores(self, features: Features) -> Floats:
         """(events, scores), as log odds."""
         odds = [booster.predict(features[0], raw_score=True) for booster in self.boosters]
-        return np.column_stack(odds).astype(np.float32)[:, self.columns]  # type: ignore[arg-type]
+        return np.array(odds).T[:, self.columns]
 
     def save(self, path: Path) -> None:
         np.savez(path, columns=self.columns, texts=[b.model_to_string().encode() for b in self.boosters])
@@ -81,7 +81,7 @@ def _grow(
         events,
         MOST_TREES,
         valid_sets=[events.create_valid(features[validate])],
-        feval=partial(_loss, held_out),  # type: ignore[arg-type]
+        feval=partial(_loss, held_out),
         callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
     )
 

@@ -115,7 +115,7 @@ def _candidates(values: Floats, goal: Goal, bins: int) -> tuple[Floats, Floats]:
     marks = np.linspace(0, mass[-1] if len(mass) else 0, max(CANDIDATES, 3 * bins))[1:-1]
     ranked = values[order][goal.background[order] != 0]
     tails = TAIL_RANKS[len(ranked) / 10 > TAIL_RANKS]
-    middle = values[order][np.searchsorted(mass, marks)] if len(mass) else []
+    middle = values[order][np.searchsorted(mass, marks)] if len(mass) else mass
     edges = np.unique(np.r_[middle, ranked[tails], ranked[-tails]])
     cells = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
     return edges, np.cumsum(per_bin(goal.columns, cells + (cells >= 0), len(edges) + 2).T, axis=0)

@@ -20,6 +20,7 @@ def every_layer(values, text=""):
     curves = [d.Line(x, values, text), d.Points(x, values, values), d.Band(x, values, values)]
     curves += [d.Histogram(edges, values, values, filled=True), d.Rule("y", 0), d.Span("x", None, 0)]
     grids = [d.Heatmap(names, edges, z, text, True, True), d.Contours(x, x, z, 2), d.Boxes(edges, edges, z)]
+    grids += [d.Contours(x, x, z, 2, filled=True), d.Heatmap(names, edges, z, annotate=True, log=True)]
     rows = [d.Bars(names, values), d.Intervals(names, [[(None, value)] for value in values])]
     return [d.Panel(layers, text, text, text, True, True) for layers in (curves, grids, rows)]
 

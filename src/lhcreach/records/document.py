@@ -177,7 +177,7 @@ class Intervals:
 
 @dataclass(frozen=True, config=STRICT)
 class Contours:
-    """The line on which ``z``, of shape (y, x), equals ``level``."""
+    """The line on which ``z``, of shape (y, x), equals ``level``. If ``filled``, where it is higher is shaded."""
 
     x: Numbers
     y: Numbers
@@ -186,6 +186,7 @@ class Contours:
     label: str = ""
     colour: int | None = None
     dashed: bool = False
+    filled: bool = False
     kind: Literal["contours"] = "contours"
 
     def __post_init__(self) -> None:
@@ -202,6 +203,8 @@ class Heatmap:
     label: str = ""
     diverging: bool = False
     annotate: bool = False
+    log: bool = False
+    """Whether the colours follow the logarithm. Cells that are not positive then stay white."""
     kind: Literal["heatmap"] = "heatmap"
 
     def __post_init__(self) -> None:

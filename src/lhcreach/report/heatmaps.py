@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
-from matplotlib.colors import CenteredNorm
+from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Axis, Heatmap, names_categories
@@ -21,7 +21,8 @@ def draw_heatmap(axes: Axes, layer: Heatmap, inches: float) -> None:
     if min(len(columns), len(rows)) < 2:
         return
     x, y, z = x[columns], y[rows], floats(layer.z)[np.ix_(rows[:-1], columns[:-1])]
-    colour_map, norm = ("RdBu_r", CenteredNorm()) if layer.diverging else ("viridis", None)
+    z = np.where(z > 0, z, np.nan) if layer.log else z
+    colour_map, norm = _colouring(layer, z)
     mesh = axes.pcolormesh(x, y, z, cmap=colour_map, norm=norm, edgecolors="face", linewidth=0.2)
     mesh.set_rasterized(z.size > _MOST_VECTOR_CELLS)
     if np.isfinite(z).any():
@@ -30,6 +31,12 @@ def draw_heatmap(axes: Axes, layer: Heatmap, inches: float) -> None:
     _name_cells(axes, layer, inches, cell_inches)
     if layer.annotate:
         _annotate(axes, mesh, x, y, z, cell_inches)
+
+
+def _colouring(layer: Heatmap, z: Floats) -> tuple[str, Normalize | None]:
+    if layer.diverging:
+        return "RdBu_r", CenteredNorm()
+    return "viridis", LogNorm() if layer.log and np.isfinite(z).any() else None
 
 
 def _edges(axis: Axis) -> Floats:
@@ -48,12 +55,21 @@ def _name_cells(axes: Axes, layer: Heatmap, inches: float, cell_inches: float) -
         axes.set_ylim(len(layer.y) - 0.5, -0.5)
 
 
+def _briefly(value: float) -> str:
+    """
+    >>> [_briefly(value) for value in (123.4, 12.34, 1.234, 0.1234, 0.001234)]
+    ['123', '12', '1.2', '0.12', '0.00']
+    """
+    return f"{value:.{0 if value >= 10 else 1 if value >= 1 else 2}f}"
+
+
 def _annotate(axes: Axes, mesh: QuadMesh, x: Floats, y: Floats, z: Floats, cell_inches: float) -> None:
     """Write each value in its cell, unless it would be too small to read."""
     known = np.isfinite(z)
     form = "z.2f" if 0.1 <= np.abs(z[known]).max(initial=0) < 10 else "z.4g"
-    texts = [format(value, form).replace("-", "\N{MINUS SIGN}") for value in z[known]]
-    size = min(SMALL_FONT_SIZE, cell_inches / width("\n".join([*texts, "0"]), 1))
+    written = _briefly if isinstance(mesh.norm, LogNorm) else lambda value: format(value, form)
+    texts = [written(value).replace("-", "\N{MINUS SIGN}") for value in z[known]]
+    size = min(SMALL_FONT_SIZE, 0.85 * cell_inches / width("\n".join([*texts, "0"]), 1))
     if size < 3.5:
         return
     dark = np.asarray(mesh.to_rgba(z[known]))[:, :3] @ [0.3, 0.59, 0.11] < 0.5

@@ -94,7 +94,11 @@ def _contours(axes: Axes, layer: Contours, colour: str) -> None:
     x, y = floats(layer.x), floats(layer.y)
     columns, rows = np.isfinite(x), np.isfinite(y)
     z = floats(layer.z).reshape(len(y), len(x))[np.ix_(rows, columns)]
-    if min(z.shape) > 1 and (z < layer.level).any() and (z >= layer.level).any():
+    if min(z.shape) < 2 or not (z >= layer.level).any():
+        return
+    if layer.filled:
+        axes.contourf(x[columns], y[rows], z, [layer.level, np.inf], colors=colour, alpha=SHADE)
+    if (z < layer.level).any():
         style = [line_style(layer.dashed)]
         axes.contour(x[columns], y[rows], z, [layer.level], colors=colour, linestyles=style)
 

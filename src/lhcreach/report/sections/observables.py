@@ -1,22 +1,31 @@
 """The distribution of each observable, for the SM and for signals."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lhcreach.methods.outcome import Outcome
-from lhcreach.methods.tables import class_weights
+from lhcreach.methods.tables import Table, class_weights
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Figure, Panel, Section
-from lhcreach.report.sections.shared import axis_label, even_edges, histogram, point_text, spread, values_of
+from lhcreach.report.sections.shared import (
+    axis_label,
+    even_edges,
+    histogram,
+    point_text,
+    shown_tables,
+    values_of,
+)
 
 MOST_OBSERVABLES = 30
 MOST_CLASSES = 6
 
 
-def _hypotheses(outcome: Outcome) -> dict[str, Floats]:
+def _hypotheses(outcome: Outcome, tables: Sequence[Table]) -> dict[str, Floats]:
     """Weights of all selected events: three grid points, the first network's classes, or the coefficients' terms."""
-    study, tables = outcome.study, outcome.tables
+    study = outcome.study
     if study.search:
-        points = {"SM": {}, **{point_text(point): point for point in spread(study.search.points())}}
+        points = {"SM": {}, **{point_text(table.point): table.point for table in tables if table.point}}
         return {
             label: np.concatenate([t.events.weights[:, 0] * (t.point == point) for t in tables])
             for label, point in points.items()
@@ -27,9 +36,10 @@ def _hypotheses(outcome: Outcome) -> dict[str, Floats]:
 
 
 def section(outcome: Outcome) -> Section:
-    hypotheses, panels = _hypotheses(outcome), []
+    tables = shown_tables(outcome)
+    hypotheses, panels = _hypotheses(outcome, tables), []
     for name in list(outcome.study.selection.observables)[:MOST_OBSERVABLES]:
-        values = values_of(outcome.tables, name)
+        values = values_of(tables, name)
         layers = [
             histogram(values, w, even_edges(values), label, n)
             for n, (label, w) in enumerate(hypotheses.items())

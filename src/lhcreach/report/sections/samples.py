@@ -1,12 +1,17 @@
 """Each sample's normalisation, for a referee to audit, and its cut flow."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lhcreach.config.study import Study
 from lhcreach.methods import tables
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Section, Table
-from lhcreach.report.sections.shared import sample_label, spread
+from lhcreach.report.sections.shared import sample_label, shown_tables
+
+MOST_AUDITED = 30
+MOST_CUT_FLOWS = 6
 
 
 def cutflow_table(sample: tables.Table, study: Study) -> Table:
@@ -23,6 +28,22 @@ def cutflow_table(sample: tables.Table, study: Study) -> Table:
     ]
     header = ["cut", "simulated events", "fb", f"events at {luminosity_fb:g} fb⁻¹"]
     return Table(f"cutflow-{sample_label(sample)}", f"Cut flow of {sample_label(sample)}.", header, rows)
+
+
+def _joint_cutflow(samples: Sequence[tables.Table], study: Study) -> Table:
+    per_pb, rows = study.luminosity_fb[0] * tables.FB_PER_PB, []
+    for sample in samples:
+        steps = sample.cutflow.steps
+        error, count = np.sqrt(steps[-1].squared_weights) * per_pb, steps[-1].count
+        expected = (f"{step.weights[0] * per_pb:.3g}" for step in steps)
+        rows.append([sample_label(sample), *expected, f"{error:.2g}", f"{count:,}"])
+    header = [
+        "sample",
+        *(step.name for step in samples[0].cutflow.steps),
+        "MC error",
+        "simulated events left",
+    ]
+    return Table("cutflows", f"Events at {study.luminosity_fb[0]:g} fb⁻¹ after each cut.", header, rows)
 
 
 def _normalisation_row(sample: tables.Table) -> list[str]:
@@ -50,14 +71,13 @@ def section(outcome: Outcome) -> Section:
         "negative",
         "matching efficiency",
     ]
-    audit = Table(
-        "normalisation",
-        "The samples before any cut, with all coefficients at zero.",
-        header,
-        list(map(_normalisation_row, outcome.tables)),
-    )
-    points = spread(outcome.study.search.points()) if outcome.study.search else []
-    shown = (table for table in outcome.tables if not table.point or table.point in points)
+    shown = shown_tables(outcome)
+    audited = outcome.tables if len(outcome.tables) <= MOST_AUDITED else shown
+    caption = "The samples before any cut, with all coefficients at zero."
+    caption += " results.json has every grid point." * (len(audited) < len(outcome.tables))
+    audit = Table("normalisation", caption, header, list(map(_normalisation_row, audited)))
+    if len(shown) > MOST_CUT_FLOWS:
+        return Section("Samples and cut flows", [audit, _joint_cutflow(shown, outcome.study)])
     return Section(
         "Samples and cut flows", [audit, *(cutflow_table(table, outcome.study) for table in shown)]
     )

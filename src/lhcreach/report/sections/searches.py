@@ -1,82 +1,77 @@
-"""A search's significance and cross-section limits along the mass."""
+"""A search's significance, cross-section limits and reach over its grid."""
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterator
 
 from lhcreach.inference.reach import DISCOVERY
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import FB_PER_PB
-from lhcreach.records.document import Band, Figure, Line, Panel, Rule, Section, Table
+from lhcreach.records.document import Figure, Layer, Line, Panel, Rule, Section, Table
 from lhcreach.records.points import Point
 from lhcreach.records.results import SignalPoint
 from lhcreach.records.wording import number_text, percent_text
+from lhcreach.report.sections.grids import GOALS, GridView
 from lhcreach.report.sections.shared import point_text, spread
 
-
-def _line(outcome: Outcome, method: str, scenario: str, others: Point) -> list[SignalPoint]:
-    wanted = (method, scenario, outcome.study.luminosity_fb[0])
-    return [
-        point
-        for point in outcome.results.signal_points
-        if (point.result.method, point.result.scenario, point.result.luminosity_fb) == wanted
-        and others.items() <= point.signal.items()
-    ]
+MOST_LISTED = 40
 
 
-def _limit_panel(line: Sequence[SignalPoint], mass: str, title: str) -> Panel:
-    masses, predicted = (
-        [float(p.signal[mass]) for p in line],
-        np.array([p.cross_section_pb * FB_PER_PB for p in line]),
-    )
-    band = np.array([p.result.expected_band for p in line], dtype=float).T * predicted
-    layers = [
-        Band(masses, band[0], band[4], "±2σ", 1),
-        Band(masses, band[1], band[3], "±1σ", 3),
-        Line(masses, band[2], "expected 95% CLs limit", 0, dashed=True),
-        Line(masses, predicted, "predicted", 6),
-    ]
-    return Panel(layers, f"{mass} [GeV]", "cross section [fb]", title, log_y=True)  # type: ignore[arg-type]
+def _lines(view: GridView) -> list[Point]:
+    return spread(view.slices(view.search.mass))
+
+
+def _methods_panel(view: GridView, fixed: Point) -> Panel:
+    layers: list[Layer] = []
+    for method in view.outcome.study.methods:
+        line = view.points(view.headline._replace(method=method), fixed)
+        layers.append(Line(view.masses(line), [point.result.expected_significance for point in line], method))
+    layers.append(Rule("y", DISCOVERY, "5σ", 0))
+    return Panel(layers, view.label(view.search.mass), "expected significance", point_text(fixed), log_y=True)
 
 
 def sensitivity_figure(outcome: Outcome) -> Figure:
-    study = outcome.study
-    assert study.search is not None
-    mass, panels = study.search.mass, []
-    points = study.search.points()
-    for point in spread([p for p in points if p[mass] == points[-1][mass]]):
-        others = {name: value for name, value in point.items() if name != mass}
-        lines = {method: _line(outcome, method, study.headline_scenario, others) for method in study.methods}
-        significances = [
-            Line(
-                [float(p.signal[mass]) for p in line], [p.result.expected_significance for p in line], method
-            )
-            for method, line in lines.items()
-        ]
-        panels.append(_limit_panel(lines[study.headline_method], mass, point_text(others)))
-        layers = [*significances, Rule("y", DISCOVERY, "5σ", 0)]
-        panels.append(Panel(layers, f"{mass} [GeV]", "expected significance", point_text(others), log_y=True))  # type: ignore[arg-type]
-    caption = f"The headline's limit and every method's significance at {study.luminosity_fb[0]:g} fb⁻¹."
+    view, panels = GridView(outcome), []
+    for fixed in _lines(view):
+        panels += [view.limit_panel(view.headline, fixed, point_text(fixed)), _methods_panel(view, fixed)]
+    caption = f"The headline's limit and every method's significance at {view.headline.luminosity_fb:g} fb⁻¹."
     return Figure("sensitivity", caption, panels)
 
 
-def section(outcome: Outcome) -> Section:
-    rows = [
-        [
-            point_text(point.signal),
-            number_text(point.cross_section_pb * FB_PER_PB),
-            number_text(point.result.expected_significance),
-            number_text(
-                point.result.expected_limit
-                and point.result.expected_limit * point.cross_section_pb * FB_PER_PB
-            ),
-            "" if point.result.relative_mc_error is None else percent_text(point.result.relative_mc_error),
-            point.result.note,
-        ]
-        for point in _line(outcome, outcome.study.headline_method, outcome.study.headline_scenario, {})
-    ]
-    header = ["signal", "predicted [fb]", "significance", "limit [fb]", "MC error", "note"]
-    return Section(
-        "Signal points",
-        [Table("signal-points", "The headline's expected result at each grid point.", header, rows)],
+def _plane_figures(view: GridView) -> Iterator[Figure]:
+    maps, contours, choice = [], [], view.headline
+    for fixed in spread(view.slices(view.search.mass, view.second)):
+        title = point_text(fixed)
+        maps += [view.efficiency_panel(fixed, title), view.significance_panel(choice, fixed, title)]
+        for goal, words in GOALS.items():
+            contours.append(view.contour_panel([choice], fixed, goal, f"{words}\n{title}"))
+    at = f"at {choice.luminosity_fb:g} fb⁻¹"
+    yield Figure("maps", f"The selection's efficiency, and the headline's significance {at}.", maps)
+    yield Figure(
+        "contours", f"The headline's reach {at}. A line has a gap where it leaves the grid.", contours
     )
+
+
+def _row(point: SignalPoint) -> list[str]:
+    result, predicted_fb = point.result, point.cross_section_pb * FB_PER_PB
+    return [
+        point_text(point.signal),
+        number_text(predicted_fb),
+        number_text(result.expected_significance),
+        number_text(result.expected_limit and result.expected_limit * predicted_fb),
+        "" if result.relative_mc_error is None else percent_text(result.relative_mc_error),
+        result.note,
+    ]
+
+
+def _points_table(view: GridView) -> Table:
+    points, caption = view.points(view.headline, {}), "The headline's expected result at each grid point."
+    if len(points) > MOST_LISTED:
+        points = [point for fixed in _lines(view) for point in view.points(view.headline, fixed)]
+        caption = "The headline's expected result along the mass. results.json has every grid point."
+    header = ["signal", "predicted [fb]", "significance", "limit [fb]", "MC error", "note"]
+    return Table("signal-points", caption, header, list(map(_row, points)))
+
+
+def section(outcome: Outcome) -> Section:
+    view = GridView(outcome)
+    figures = _plane_figures(view) if view.second != view.search.mass else ()
+    return Section("Signal points", [*figures, _points_table(view)])

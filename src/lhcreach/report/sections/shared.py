@@ -6,6 +6,7 @@ import numpy as np
 
 from lhcreach.analysis import evaluate
 from lhcreach.config.study import Study
+from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import Table
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Histogram
@@ -58,6 +59,12 @@ def width_of(limit: Limit) -> float:
 def spread(items: Sequence[Point], count: int = 3) -> list[Point]:
     """A few grid points, from the first to the last."""
     return [items[place] for place in np.unique(np.linspace(0, len(items) - 1, count).round().astype(int))]
+
+
+def shown_tables(outcome: Outcome) -> list[Table]:
+    """Every sample, but a search's signal at a few grid points only."""
+    points = spread(outcome.study.search.points()) if outcome.study.search else []
+    return [table for table in outcome.tables if not table.point or table.point in points]
 
 
 def values_of(tables: Sequence[Table], expression: str) -> Floats:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -38,8 +39,9 @@ def write_selected(tables: Sequence[Table], folder: Path) -> None:
 def write_fits(outcome: Outcome, folder: Path) -> None:
     """A yields file for each fit, and the headline's exports. Several of one method are named by a coefficient."""
     (folder / "yields").mkdir()
+    groups = Counter(key[:2] for key in {(fit.method, fit.scenario, fit.targets) for fit in outcome.fits})
     for fit in outcome.fits:
-        several = any(other.targets != fit.targets for other in outcome.fits_of(fit.method, fit.scenario))
+        several = groups[fit.method, fit.scenario] > 1
         stem = file_stem(
             fit.method,
             fit.scenario,

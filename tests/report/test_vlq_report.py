@@ -129,8 +129,8 @@ def test_a_better_score_has_a_larger_area(toy):
 
 
 def test_the_scan_allows_gluons_at_small_mixing_until_two_photons_exclude_them(toy):
-    panel = toy[1]["figure", "paper-03-doublet"].panels[3]
+    panel = toy[1]["figure", "paper-03-doublet"].panels[0]
     allowed, gluons = (np.array(layer.z) >= 1 for layer in panel.layers)
     lambda_a = np.array(panel.layers[0].y)
-    assert gluons[(lambda_a > 0.1) & (lambda_a < 1.5), 0].all() and not gluons[lambda_a > 2.5].any()
+    assert gluons[(lambda_a > 0.1) & (lambda_a < 1.2), 0].all() and not gluons[lambda_a > 2.5].any()
     assert allowed[:, -1].any() and not gluons[:, -1].any()

@@ -95,7 +95,9 @@ class GridView:
     def limit_panel(self, choice: Choice, fixed: Point, title: str) -> Panel:
         line = self.points(choice, fixed)
         masses, predicted = self.masses(line), predicted_fb(line)
-        band = np.array([point.result.expected_band for point in line], dtype=float).T * predicted
+        band = (
+            np.array([point.result.expected_band for point in line], dtype=float).reshape(-1, 5).T * predicted
+        )
         layers: list[Layer] = [
             Band(masses, band[0], band[4], "±2σ", 1),
             Band(masses, band[1], band[3], "±1σ", 3),

@@ -67,6 +67,8 @@ def section(view: GridView) -> Section:
         masses, predicted = view.masses(line), predicted_fb(line)
         layers = [Line(masses, predicted, "predicted", 6)]
         for colour, (label, points) in zip((0, 1, 4), _cases(view, fixed).items(), strict=True):
+            if not points:
+                continue
             (reach,) = mass_reach(points, B_MASS)
             rows.append([title, label, mass_text(reach.discovery_gev), mass_text(reach.exclusion_gev)])
             limits = np.array([point.result.expected_limit for point in points], dtype=float)

@@ -39,7 +39,7 @@ def _fine_tuning(view: GridView) -> Iterator[Block]:
         np.array([point.result.expected_significance for point in view.points(choice, {})])
         for choice in choices.values()
     )
-    if len(gains := after[before > 0] / before[before > 0]):
+    if len(before) == len(after) and len(gains := after[before > 0] / before[before > 0]):
         yield Paragraph(
             f"Fine-tuning multiplies Z_D by {np.median(gains):.2f} in the median over the grid, "
             f"and by {gains.min():.2f} to {gains.max():.2f} at single points."

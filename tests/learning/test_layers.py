@@ -4,6 +4,8 @@ import awkward as ak
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from torch_geometric.data import Batch
 
 from benchmarks.gatv2 import hadronic_events
@@ -13,6 +15,7 @@ from lhcreach.config.learning import Network
 from lhcreach.learning.features import Scaling, joined
 from lhcreach.learning.layers import LAYERS
 from lhcreach.learning.modules import build_module
+from lhcreach.learning.products import multiply
 from lhcreach.learning.propagation import propagate_in_torch
 from lhcreach.studies.vlq.graph import event_graph
 
@@ -147,3 +150,18 @@ def test_a_training_batch_of_one_event_is_normalised_as_in_scoring():
 def test_types_need_layers_of_one_width():
     with pytest.raises(UserError, match="one width"):
         module_for(typed_graphs(), convolutions=(16, 16, 32))
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.integers(0, 9), st.integers(1, 300), st.sampled_from([16, 32]), st.booleans(), st.sampled_from("CF")
+)
+def test_the_matrix_product_is_numpy_s_and_leaves_other_columns_alone(rows, depth, width, adding, order):
+    rng = np.random.default_rng(depth)
+    left, right, out = (
+        rng.normal(size=s).astype(np.float32) for s in ((rows, depth + 2), (depth, 32), (rows, 48))
+    )
+    expected = out.copy()
+    expected[:, :width] = adding * out[:, :width] + left[:, :depth] @ right[:, :width]
+    multiply(np.asarray(left, order=order), right, out, width, adding)
+    np.testing.assert_allclose(out, expected, atol=1e-4)

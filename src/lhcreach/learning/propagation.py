@@ -14,6 +14,7 @@ from lhcreach.learning.edges import Edges, Wiring
 from lhcreach.learning.lanes import LANES, add, kernel, load, spread, store
 from lhcreach.learning.layers import Layer, mean_by
 from lhcreach.learning.messages import Rows
+from lhcreach.learning.products import multiply
 from lhcreach.records.arrays import Ints
 
 Backward = Callable[[Rows, bool], tuple[Rows, list[Rows]]]
@@ -82,24 +83,27 @@ def _padded(tensors: Sequence[Tensor], *shape: int) -> Rows:
 def _layer(
     layer: Layer, matrices: list[Tensor], vectors: list[Tensor], nodes: Rows, edges: Edges
 ) -> tuple[Rows, Backward]:
-    """The targets' new states, and the way from their gradient to those of the nodes and weights."""
+    """The targets' new states, and the way from their gradient to those of the nodes and weights.
+
+    Nodes that only send skip the matrices after the first. The nodes' gradient needs them in whole lanes.
+    """
     (outputs, inputs), count = matrices[0].shape, len(edges.starts) - 1
     width = _whole(outputs)
     matrix = _padded(matrices, width, nodes.shape[1]).reshape(-1, nodes.shape[1])
     stacked, parts = _padded(vectors, width), np.empty((len(nodes), len(matrix)), np.float32)
-    blocks = [(slice(count), slice(None)), (slice(count, None), slice(width))][: 1 + (count < len(nodes))]
+    blocks = [(slice(count), len(matrix)), (slice(count, None), width)][: 1 + (count < len(nodes))]
     for rows, columns in blocks:
-        np.matmul(nodes[rows], matrix[columns].T, out=parts[rows, columns])
+        multiply(nodes[rows], matrix.T.copy(), parts[rows], columns, False)
     states, shares = layer.pass_messages(parts, stacked, edges)
 
     def backward(of_states: Rows, to_nodes: bool) -> tuple[Rows, list[Rows]]:
         of_parts, of_vectors = layer.pass_back(parts, stacked, *edges[:2], states, shares, of_states)
-        of_nodes, of_matrix = np.empty_like(nodes), np.zeros_like(matrix)
+        of_nodes, of_matrix = np.empty_like(nodes), np.zeros(matrix.shape[::-1], np.float32)
         for rows, columns in blocks:
-            of_matrix[columns] += of_parts[rows, columns].T @ nodes[rows]
+            multiply(nodes[rows].T, of_parts[rows], of_matrix, columns, True)
             if to_nodes:
-                np.matmul(of_parts[rows, columns], matrix[columns], out=of_nodes[rows])
-        of_matrices = of_matrix.reshape(len(matrices), width, -1)[:, :outputs, :inputs]
+                multiply(of_parts[rows], matrix[:columns], of_nodes[rows], nodes.shape[1], False)
+        of_matrices = of_matrix.T.reshape(len(matrices), width, -1)[:, :outputs, :inputs].copy()
         return of_nodes, [*of_matrices, *of_vectors[:, :outputs]]
 
     return states, backward
@@ -112,7 +116,7 @@ class _Fused(torch.autograd.Function):
     def forward(context: Any, plan: tuple[Any, ...], nodes: Tensor, *_: Tensor) -> Tensor:
         layers, weights, wiring, residual = plan
         states, steps = nodes.numpy(force=True), []
-        if residual or wiring.rounds[0].rows is not None:
+        if residual or wiring.rounds[0].rows is not None or context.needs_input_grad[1]:
             states = _padded([nodes], len(nodes), _whole(nodes.shape[1]))[0]
         for layer, (matrices, vectors), edges in zip(layers, weights, wiring.rounds, strict=True):
             outputs, inputs = matrices[0].shape

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lhcreach.methods.outcome import Outcome as Outcome
     from lhcreach.pipeline.api import run as run
     from lhcreach.pipeline.api import score as score
+    from lhcreach.pipeline.tune import tune as tune
     from lhcreach.records.results import read_results as read_results
     from lhcreach.simulation.evaluation import matrix_element as matrix_element
 
@@ -33,6 +34,7 @@ _HOMES = {
     "read_results": "records.results",
     "run": "pipeline.api",
     "score": "pipeline.api",
+    "tune": "pipeline.tune",
 }
 
 

@@ -8,6 +8,7 @@ from lhcreach.cli.doctor import doctor
 from lhcreach.cli.fit import fit
 from lhcreach.cli.inspect import inspect
 from lhcreach.cli.stages import init, report, run, score, select, simulate, train
+from lhcreach.cli.tune import tune
 from lhcreach.errors import ToolError, UserError
 
 
@@ -16,7 +17,7 @@ def application() -> typer.Typer:
     app = typer.Typer(
         help=application.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
-    for verb in (run, init, inspect, fit, doctor, simulate, select, train, report, score):
+    for verb in (run, init, inspect, fit, doctor, simulate, select, train, tune, report, score):
         app.command()(verb)
     return app
 

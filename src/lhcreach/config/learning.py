@@ -1,10 +1,11 @@
 """The ``networks`` section of a study."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, model_validator
 
 from lhcreach.config.base import Name, Section, Texts, shorthand
+from lhcreach.config.hyperparameters import Space, check_space
 from lhcreach.config.selection import Observable
 
 Width = Annotated[int, Field(gt=0, le=4096)]
@@ -107,3 +108,10 @@ class Network(Section):
     """Further observables, made of the probabilities: `ratio: nn_left / (nn_left + nn_SM)`."""
     training: Training = Training()
     """The optimiser and its schedule."""
+    tune: Space = Field(default_factory=dict)
+    """What `lhcreach tune` varies: a range or a list of choices for each key, such as `training.batch`."""
+
+    @model_validator(mode="after")
+    def _searchable(self) -> Self:
+        check_space(self, self.tune)
+        return self

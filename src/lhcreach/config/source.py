@@ -98,7 +98,7 @@ def _apply(text: str, data: Any) -> tuple[Any, Override]:
     if not equals or not all(steps) or len(steps) > MAX_DEPTH:
         raise UserError(f"--set {text}: Write KEY=VALUE, as in 'seed=2' or 'selection.cuts[0]=met.pt > 50'.")
     try:
-        changed, path = _assign(data, steps, parse_yaml(value).data)
+        changed, path = assign(data, steps, parse_yaml(value).data)
     except DocumentError as error:
         raise UserError(f"--set {text}: {error.message}") from error
     except LookupError as error:
@@ -106,21 +106,21 @@ def _apply(text: str, data: Any) -> tuple[Any, Override]:
     return changed, Override(text, path)
 
 
-def _assign(data: Any, steps: Sequence[str], value: Any) -> tuple[Any, KeyPath]:
+def assign(data: Any, steps: Sequence[str], value: Any) -> tuple[Any, KeyPath]:
     """A copy with one value set, so that what an alias shares stays as it is; and the path of what is new."""
     if not steps:
         return value, ()
     if isinstance(data, list):
         index = _list_index(steps[0], len(data))
-        item, path = _assign(data[index] if index < len(data) else None, steps[1:], value)
+        item, path = assign(data[index] if index < len(data) else None, steps[1:], value)
         return [*data[:index], item, *data[index + 1 :]], (index, *path)
     if data is None:
-        fresh = _assign([] if steps[0] == "0" else {}, steps, value)[0]
+        fresh = assign([] if steps[0] == "0" else {}, steps, value)[0]
         return fresh, ()
     if not isinstance(data, dict):
         raise LookupError(f"{data!r} is a single value, with no part '{steps[0]}'. Set it as a whole.")
     key = next((key for key in data if str(key) == steps[0]), steps[0])
-    item, path = _assign(data.get(key), steps[1:], value)
+    item, path = assign(data.get(key), steps[1:], value)
     return {**data, key: item}, (key, *path)
 
 

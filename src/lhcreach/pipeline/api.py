@@ -14,12 +14,21 @@ from lhcreach.pipeline.saved_network import read_network, score_events
 from lhcreach.records.points import Point
 from lhcreach.records.results import Results
 
+Overrides = Sequence[str] | Mapping[str, object]
+
+
+def as_texts(overrides: Overrides) -> Sequence[str]:
+    """As ``--set`` takes them."""
+    if isinstance(overrides, Mapping):
+        return [f"{key}={json.dumps(value)}" for key, value in overrides.items()]
+    return overrides
+
 
 def run(
     study: str | Path,
     scale: Scale = "quick",
     out: str | Path | None = None,
-    overrides: Sequence[str] | Mapping[str, object] = (),
+    overrides: Overrides = (),
     workers: int | None = None,
     cluster: str | None = None,
     progress: bool = True,
@@ -28,9 +37,7 @@ def run(
 
     ``overrides`` change the study's keys, as ``{"luminosity_fb": 3000}`` or ``["luminosity_fb=3000"]``.
     """
-    if isinstance(overrides, Mapping):
-        overrides = [f"{key}={json.dumps(value)}" for key, value in overrides.items()]
-    with open_run(study, scale, overrides, Executor(workers, cluster, progress)) as opened:
+    with open_run(study, scale, as_texts(overrides), Executor(workers, cluster, progress)) as opened:
         return opened.finish(opened.out_folder(out))
 
 

@@ -72,7 +72,7 @@ def _from_bits(
                 if bits:
                     for bit in range(8):
                         sources[edge] = first + 8 * byte + bit
-                        edge += bits >> bit & 1
+                        edge += int(bits >> bit & 1)
             targets[found] = first + target
             found += 1
             starts[found] = edge

@@ -34,6 +34,8 @@ class Training(Section):
     """Events per step."""
     fewest_steps: int = Field(default=1, gt=0)
     """Per epoch. Batches shrink to give that many."""
+    most_steps: int | None = Field(default=None, gt=0)
+    """Per epoch, which then sees a random part of the events. This bounds the time."""
     annealing: bool = False
     """Warm the learning rate up, lower it to zero by the last epoch, and clip gradients."""
 

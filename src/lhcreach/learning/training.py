@@ -50,10 +50,11 @@ def _epochs(
     parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
     (optimiser, vector), steps, rate = _optimiser(parameters, training), 0, training.learning_rate
     batch = min(training.batch, math.ceil(len(train[0]) / training.fewest_steps))
-    best, flat, usual, last = math.inf, 0, math.inf, training.epochs * math.ceil(len(train[0]) / batch)
+    per_epoch = min(math.ceil(len(train[0]) / batch), training.most_steps or len(train[0]))
+    best, flat, usual, last = math.inf, 0, math.inf, training.epochs * per_epoch
     for _ in range(training.epochs):
         module.train()
-        order, seen = torch.randperm(len(train[0])).to(train[0].device), []
+        order, seen = torch.randperm(len(train[0]))[: per_epoch * batch].to(train[0].device), []
         for rows in order.split(batch):
             *inputs, targets = (tensor.index_select(0, rows) for tensor in train)
             optimiser.param_groups[0]["lr"] = rate / (1 + training.decay * steps)

@@ -2,20 +2,30 @@
 
 from collections.abc import Sequence
 
+from lhcreach.config.search import Search
 from lhcreach.config.study import Study
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Block, Figure, Intervals, Panel, Paragraph, Section, Table
-from lhcreach.records.results import Results
+from lhcreach.records.results import Reach, Results
 from lhcreach.report.sections.gains import gain_table
 from lhcreach.report.sections.searches import sensitivity_figure
-from lhcreach.report.sections.shared import limit_cell, point_text, spread
+from lhcreach.report.sections.shared import limit_cell, point_text
 
-MOST_SIGNALS = 6
+MOST_REACHES = 32
 
 
-def _reach_table(results: Results, methods: Sequence[str], mass: str) -> Table:
-    signals = list({point_text(reach.signal): reach.signal for reach in results.reach}.values())
-    shown = signals if len(signals) <= MOST_SIGNALS else spread(signals, 2)
+def _listed(results: Results, methods: Sequence[str], search: Search) -> list[Reach]:
+    """A long list is cut to the first luminosity and variant, and then to the headline method."""
+    head, variant = results.headline, search.strengths[0][0]
+    listed = [reach for reach in results.reach if reach.method in methods]
+    if len(listed) > MOST_REACHES:
+        listed = [
+            r for r in listed if r.luminosity_fb == head.luminosity_fb and variant.items() <= r.signal.items()
+        ]
+    return [reach for reach in listed if len(listed) <= MOST_REACHES or reach.method == head.method]
+
+
+def _reach_table(results: Results, methods: Sequence[str], search: Search) -> Table:
     rows = [
         [
             reach.method + (f" ({point_text(reach.signal)})" if reach.signal else ""),
@@ -27,19 +37,21 @@ def _reach_table(results: Results, methods: Sequence[str], mass: str) -> Table:
             ),
             reach.note,
         ]
-        for reach in results.reach
-        if reach.method in methods and reach.signal in shown
+        for reach in _listed(results, methods, search)
     ]
     header = ["method", "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
     return Table(
-        "reach", f"Expected reach in {mass} [GeV]: discovery at 5σ and exclusion at 95% CLs.", header, rows
+        "reach",
+        f"Expected reach in {search.mass} [GeV]: discovery at 5σ and exclusion at 95% CLs.",
+        header,
+        rows,
     )
 
 
 def answer_tables(results: Results, study: Study, methods: Sequence[str]) -> list[Table]:
     """With one method, its scenarios stand side by side; with several, each scenario has a table."""
     if study.search:
-        return [_reach_table(results, methods, study.search.mass)]
+        return [_reach_table(results, methods, study.search)]
     luminosity_fb = study.luminosity_fb[0]
 
     def table(name: str, subject: str, columns: dict[str, tuple[str, str]]) -> Table:

@@ -1,7 +1,6 @@
 """What the uncertainties cost the headline, and what more luminosity would give."""
 
 import operator
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -9,40 +8,19 @@ import numpy as np
 from lhcreach.inference import (
     at_luminosity,
     impacts,
-    limits,
     scale_systematics,
-    search,
     without_simulation_statistics,
 )
-from lhcreach.methods.fits import Fit
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Bars, Figure, Line, Panel, Section, Table
 from lhcreach.records.limits import Order
 from lhcreach.records.wording import number_text
 from lhcreach.records.yields import Yields
-from lhcreach.report.sections.shared import point_text, spread, width_of
+from lhcreach.report.sections.sizes import sizes, subjects
 
 SYSTEMATIC_FACTORS = (0, 0.25, 0.5, 1, 1.5, 2)
 LUMINOSITY_FACTORS = (0.1, 0.3, 1, 3, 10, 30)
 MOST_SHOWN = 4
-
-
-def _sizes(variants: Sequence[Yields], name: str, order: Order) -> list[float]:
-    """The expected interval's width, or a search's upper limit; NaN where there is none."""
-    return [
-        search(yields).expected_limit or np.nan
-        if yields.signal_strength
-        else width_of(limits(yields, kinds=["individual"], orders=[order], coefficients=[name])[0])
-        for yields in variants
-    ]
-
-
-def _subjects(outcome: Outcome) -> dict[str, tuple[Fit, str]]:
-    fits = outcome.fits_of()
-    if outcome.study.search:
-        chosen = spread([fit.point for fit in fits])
-        return {point_text(fit.point): (fit, fit.targets[0]) for fit in fits if fit.point in chosen}
-    return {name: (outcome.fit_for(name), name) for name in outcome.results.select()}
 
 
 def _examine(
@@ -51,16 +29,16 @@ def _examine(
     luminosity_fb = yields.luminosity_fb or 1.0
     return (
         {impact.nuisance: impact.fraction for impact in impacts(yields, name, order=order)},
-        _sizes([at_luminosity(yields, luminosity_fb * factor) for factor in LUMINOSITY_FACTORS], name, order),
-        _sizes([scale_systematics(yields, factor) for factor in SYSTEMATIC_FACTORS], name, order),
-        _sizes([without_simulation_statistics(yields)], name, order)[0],
+        sizes([at_luminosity(yields, luminosity_fb * factor) for factor in LUMINOSITY_FACTORS], name, order),
+        sizes([scale_systematics(yields, factor) for factor in SYSTEMATIC_FACTORS], name, order),
+        sizes([without_simulation_statistics(yields)], name, order)[0],
     )
 
 
 def section(outcome: Outcome) -> Section:
-    study, subjects = outcome.study, _subjects(outcome)
-    tasks = [partial(_examine, fit.yields(), name, study.order) for fit, name in subjects.values()]
-    found = dict(zip(subjects, outcome.map("Ranking uncertainties", operator.call, tasks), strict=True))
+    study, chosen = outcome.study, subjects(outcome)
+    tasks = [partial(_examine, fit.yields(), name, study.order) for fit, name in chosen.values()]
+    found = dict(zip(chosen, outcome.map("Ranking uncertainties", operator.call, tasks), strict=True))
     size = "upper limit on the signal strength" if study.search else "width of the 95% CL interval"
     shown = dict(list(found.items())[:: -(-len(found) // MOST_SHOWN)])
     nuisances = {name for ranked, *_ in shown.values() for name in ranked}

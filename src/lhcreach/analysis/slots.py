@@ -17,7 +17,7 @@ Single = NDArray[np.float32]
 MEASURED = ("btag", "tautag", "charge", "ptd", "mean_sq_delta_r", "girth", "tau1", "tau2", "tau3", "tau4")
 """The fields beyond the momentum that a detector gives. Any other, such as a jet's flavour, may be truth."""
 MOST_SLOTS = 24
-FILLED = 0.03
+FILLED = 0.1
 """The share of events that must have an object for it to get a slot."""
 SOFT_GEV = 20.0
 
@@ -32,11 +32,14 @@ def _counts(value: Objects) -> Ints:
 
 
 def choose_slots(samples: Sequence[ak.Array], hidden: Collection[str]) -> dict[str, Slots]:
-    """What to take of each collection that all samples have. The longest give way first."""
-    slots, fields = {}, {}
+    """What to take of each collection that all samples have, and that repeats no other. The longest give way first."""
+    slots, fields, seen = {}, {}, set()
     for name in (name for name in samples[0].fields if name not in hidden):
         values = [value for objects in samples if (value := _collection(objects, name))]
-        if len(values) == len(samples) and len(counts := np.concatenate([_counts(v) for v in values])):
+        if len(values) < len(samples) or not len(counts := np.concatenate([_counts(v) for v in values])):
+            continue
+        if (content := hash(b"".join(number(value, "pt").data.tobytes() for value in values))) not in seen:
+            seen.add(content)
             slots[name] = int(np.quantile(counts, 1 - FILLED, method="higher"))
             fields[name] = tuple(key for key in MEASURED if all(key in value.columns for value in values))
     while sum(slots.values()) > MOST_SLOTS:

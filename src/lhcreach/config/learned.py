@@ -12,14 +12,15 @@ BUILT_IN_NETWORKS: Mapping[str, Network] = {
     "optimal": Network(
         kind="ratios",
         objects="all",
-        hidden=(128, 128, 128),
+        hidden=(96, 96, 96),
         ensemble=2,
         training=Training(
             learning_rate=0.003,
-            weight_decay=0.1,
+            weight_decay=0.3,
             annealing=True,
             epochs=20,
             fewest_steps=25,
+            most_steps=200,
             plateau=None,
             patience=20,
         ),

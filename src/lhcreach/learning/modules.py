@@ -16,6 +16,10 @@ from lhcreach.learning.edges import Wiring, plain_wiring, typed_wiring
 from lhcreach.learning.layers import LAYERS, Layer
 from lhcreach.learning.propagation import propagate
 
+FIRST_GATE = 0.3
+GATE_PACE = 5.0
+"""How much faster than the weights the gates move."""
+
 
 class BatchNorm(nn.BatchNorm1d):
     """A batch of one event has no spread, and is normalised as in scoring."""
@@ -26,12 +30,25 @@ class BatchNorm(nn.BatchNorm1d):
         return nn.functional.batch_norm(values, self.running_mean, self.running_var, self.weight, self.bias)
 
 
+class GatedLinear(nn.Linear):
+    """Each input has a factor of its own. Weight decay on both then silences the many that carry nothing."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        self.gates = nn.Parameter(torch.full((inputs,), FIRST_GATE / GATE_PACE))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return nn.functional.linear(values, self.weight * (GATE_PACE * self.gates), self.bias)
+
+
 def dense(inputs: int, network: Network, outputs: int) -> nn.Sequential:
-    """(events, inputs) to logits (events, outputs)."""
+    """(events, inputs) to logits (events, outputs). Ratios are smooth, and so is their activation."""
     widths, layers = (inputs, *network.hidden), list[nn.Module]()
+    activation = nn.SiLU if network.kind == "ratios" else nn.ReLU
     for before, width in pairwise(widths):
         norm = [BatchNorm(width)] if network.batch_norm else []
-        layers += [nn.Linear(before, width), *norm, nn.ReLU(), nn.Dropout(network.dropout)]
+        linear = GatedLinear if network.objects and not layers else nn.Linear
+        layers += [linear(before, width), *norm, activation(), nn.Dropout(network.dropout)]
     return nn.Sequential(*layers, nn.Linear(widths[-1], outputs))
 
 

@@ -7,6 +7,8 @@ from lhcreach.config.statistics import Method
 
 AT_POINT = "_at_point"
 """Ends the name of a search's score that differs between grid points."""
+NUISANCE_LABELS = ("_weight", "_scale")
+"""Beside the terms, ratios learn the logarithm of the simulated weights and the renormalisation scale's shift."""
 BUILT_IN_NETWORKS: Mapping[str, Network] = {
     "bdt": Network(kind="trees"),
     "optimal": Network(

@@ -6,7 +6,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 
 from lhcreach.config.base import Name, Section, shorthand
-from lhcreach.config.learned import BUILT_IN_NETWORKS, DEFAULT_METHODS, ratio_label, with_built_in
+from lhcreach.config.learned import (
+    BUILT_IN_NETWORKS,
+    DEFAULT_METHODS,
+    NUISANCE_LABELS,
+    ratio_label,
+    with_built_in,
+)
 from lhcreach.config.learning import Network
 from lhcreach.config.search import Search
 from lhcreach.config.selection import Selection
@@ -122,6 +128,7 @@ class Study(Section):
         if stated.kind == "ratios" and not self.search:
             terms = quadratic_terms(self.parameters)[1:] if self.order == "quadratic" else self.parameters
             classes = {"SM": (CONSTANT,), **{ratio_label(term): (term,) for term in terms}}
+            classes |= dict.fromkeys(NUISANCE_LABELS, ())
         objects = stated.objects or ("all" if stated.kind == "trees" and not inputs else {})
         return stated.model_copy(
             update={"inputs": inputs, "classes": stated.classes or classes, "objects": objects}

@@ -74,7 +74,12 @@ class Ratios:
         deviation = (
             np.abs(weights[:, 1:] - weights[:, :1] * mean).mean(axis=0) * sm.sum() / weights[:, 0].sum()
         )
-        mixed = np.array([len(set(factors(terms[0]))) > 1 for terms in network.classes.values()][1:])
+        mixed = np.array(
+            [
+                len({name for term in terms for name in factors(term)}) > 1
+                for terms in network.classes.values()
+            ][1:]
+        )
         importance = np.where(mixed, min(1, (~mixed).sum() / 2 / max(mixed.sum(), 1)), 1)
         return cls(mean, deviation * (deviation > 1e-6 * np.abs(mean)), importance / importance.sum())
 

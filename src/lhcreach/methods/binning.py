@@ -1,7 +1,7 @@
 """A method's map from events to bins: one set of edges per fold, each tuned on other events than it bins."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 import awkward as ak
@@ -12,6 +12,7 @@ from lhcreach.events.ids import uniform
 from lhcreach.events.table import Events
 from lhcreach.learning.folds import result_fold
 from lhcreach.methods.cells import Partition
+from lhcreach.methods.optimal import OptimalObservable
 from lhcreach.methods.tables import region_field
 from lhcreach.records.arrays import Floats, Ids, Ints, Mask
 
@@ -25,15 +26,11 @@ class Variable:
     """(folds, bins): each bin's lower edge. In a fold with fewer bins, some are empty."""
     upper: float = np.inf
     """The last bin's upper edge."""
-    mixing: Mapping[str, Floats] = field(default_factory=dict)
-    """Scores, each with its factor in every fold. Their sum is then the value, and ``expression`` only names it."""
+    learnt: OptimalObservable | None = None
+    """It then gives the values, and ``expression`` only names them."""
 
     def _values(self, events: Events, folds: Ints) -> Floats:
-        if not self.mixing:
-            return evaluate(self.expression, events)
-        return np.asarray(
-            sum(evaluate(name, events) * factors[folds] for name, factors in self.mixing.items())
-        )
+        return self.learnt.values(events, folds) if self.learnt else evaluate(self.expression, events)
 
     def margins(self, events: Events) -> Floats:
         """How far each event lies above its fold's first finite edge."""
@@ -66,9 +63,9 @@ class Variable:
 
 @dataclass(frozen=True)
 class Cells:
-    """Bins in several scores at once."""
+    """Bins in several coefficients' observables at once."""
 
-    scores: tuple[str, ...]
+    observables: tuple[OptimalObservable, ...]
     partitions: tuple[Partition, ...]
     """One for each fold."""
 
@@ -77,13 +74,11 @@ class Cells:
         return len(self.partitions[0].centres)
 
     def index(self, events: Events) -> Ints:
-        scores, folds = (
-            np.column_stack([evaluate(name, events) for name in self.scores]),
-            result_fold(events.ids),
-        )
+        folds = result_fold(events.ids)
+        values = np.column_stack([observable.values(events, folds) for observable in self.observables])
         index = np.zeros(len(events), np.int64)
         for fold, partition in enumerate(self.partitions):
-            index[folds == fold] = partition.index(scores[folds == fold])
+            index[folds == fold] = partition.index(values[folds == fold])
         return index
 
 

@@ -28,16 +28,14 @@ def _nearest(places: Floats, centres: Floats) -> Ints:
 class Partition:
     """One fold's cells."""
 
-    mixing: Floats
-    """(scores, coefficients): from scores to each coefficient's relative effect at its limit."""
     mean: Floats
     metric: Floats
     """(coefficients,) and (coefficients, coefficients): from compressed effects to the space of the centres."""
     centres: Floats
     """(cells, coefficients)."""
 
-    def index(self, scores: Floats) -> Ints:
-        return _nearest((_compressed(scores @ self.mixing) - self.mean) @ self.metric, self.centres)
+    def index(self, effects: Floats) -> Ints:
+        return _nearest((_compressed(effects) - self.mean) @ self.metric, self.centres)
 
 
 def _whitening(centred: Floats, weights: Floats) -> Floats:
@@ -61,12 +59,12 @@ def _first_centres(places: Floats, weights: Floats, cells: int, signed: bool) ->
     return centres
 
 
-def partition(scores: Floats, mixing: Floats, weights: Floats, cells: int, is_linear: bool) -> Partition:
-    """Weighted k-means, which loses the least information on a sum over all directions.
+def partition(effects: Floats, weights: Floats, cells: int, is_linear: bool) -> Partition:
+    """Weighted k-means of the effects (events, coefficients), which loses the least summed information.
 
     At linear order every direction must be resolved, so they are whitened first. Squares only add up.
     """
-    effects, weights = _compressed(scores @ mixing), weights / weights.sum()
+    effects, weights = _compressed(effects), weights / weights.sum()
     mean = weights @ effects
     metric = _whitening(effects - mean, weights) if is_linear else np.eye(len(mean))
     places = (effects - mean) @ metric
@@ -75,7 +73,7 @@ def partition(scores: Floats, mixing: Floats, weights: Floats, cells: int, is_li
         totals = np.bincount(index := _nearest(places, centres), weights, cells)
         sums = np.column_stack([np.bincount(index, weights * column, cells) for column in places.T])
         np.divide(sums, totals[:, None], out=centres, where=totals[:, None] > 0)
-    return Partition(mixing, mean, metric, centres)
+    return Partition(mean, metric, centres)
 
 
 def matched(partitions: Sequence[Partition]) -> tuple[Partition, ...]:
@@ -84,6 +82,6 @@ def matched(partitions: Sequence[Partition]) -> tuple[Partition, ...]:
     path = first[leaves_list(linkage(first, "average", optimal_ordering=True))] if len(first) > 2 else first
     orders = (linear_sum_assignment(cdist(path, one.centres, "sqeuclidean"))[1] for one in partitions)
     return tuple(
-        Partition(one.mixing, one.mean, one.metric, one.centres[order])
+        Partition(one.mean, one.metric, one.centres[order])
         for one, order in zip(partitions, orders, strict=True)
     )

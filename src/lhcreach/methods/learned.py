@@ -3,74 +3,80 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from lhcreach.config.learned import AT_POINT, ratio_label
+from lhcreach.config.learned import AT_POINT, NUISANCE_LABELS, ratio_label
 from lhcreach.learning.folds import FOLDS
 from lhcreach.methods.binning import Binning, Cells, Variable, aligned
 from lhcreach.methods.cells import matched, partition
+from lhcreach.methods.optimal import OptimalObservable, Recipe
+from lhcreach.methods.tables import FB_PER_PB
 from lhcreach.methods.tuner import Tuner, tuned
 from lhcreach.methods.tuning import Goal
-from lhcreach.records.arrays import Floats, Mask
+from lhcreach.records.arrays import Floats
+
+EVENTS_PER_CELL = 4
+"""On average, a joint cell gets at least this many times the simulated events that a bin needs."""
 
 
-def _ratio_names(network: str, coefficient: str, tuner: Tuner) -> list[str]:
-    terms = [coefficient, f"{coefficient}*{coefficient}"][: 1 + (tuner.study.order == "quadratic")]
-    return [f"{network}_{ratio_label(term)}" for term in terms]
-
-
-def _goal(tuner: Tuner, rows: Mask, ratios: Floats) -> Goal:
-    """Linear weights are noisy, and edges would follow their noise, so the learnt ratio stands in for them."""
-    goal = tuner.goal(rows)
-    return replace(goal, linear=goal.background[:, None] * ratios[:, :1])
-
-
-def _powers(tuner: Tuner, goal: Goal, ratios: Floats) -> Floats:
-    """c and c^2 near the weaker limit, where interference and square cancel. They weigh the ratios (events, 2)."""
-    limit = 1.0
-    side = -1 if tuner.total_interference > 0 and ratios.shape[1] > 1 else 1
-    for values in (ratios[:, -1], None):
-        values = ratios @ (side * limit) ** np.arange(1, ratios.shape[1] + 1) if values is None else values
+def _powers(goal: Goal, ratios: Floats, side: int) -> Floats:
+    """c, and any c^2, near the limit on one side of zero."""
+    orders, values, limit = np.arange(1, ratios.shape[1] + 1), ratios[:, -1], 1.0
+    for _ in orders:
         found = goal.near_limits(values).limits
         limit = float(found[0]) if found is not None and found[0] else limit
-    return np.asarray((side * limit) ** np.arange(1, ratios.shape[1] + 1))
+        values = ratios @ (side * limit) ** orders
+    return np.asarray((side * limit) ** orders)
 
 
-def _mixings(network: str, tuner: Tuner) -> tuple[list[str], list[tuple[Floats, Floats, Goal]]]:
-    """One coefficient's scores, and for each fold their values (events, scores), their factors and the goal."""
-    names = _ratio_names(network, tuner.targets[0], tuner)
-    ratios, found = np.column_stack([tuner.values(name) for name in names]), []
+def _recipe(tuner: Tuner, goal: Goal, scores: Floats, side: int) -> Recipe:
+    """The nuisances' pulls are a least-squares fit to the coefficient's effect, under their constraints."""
+    scenario, counts = tuner.scenario, np.abs(goal.background)
+    per_pb = scenario.simulation_statistics * tuner.study.luminosity_fb[0] * FB_PER_PB
+    recipe = Recipe(_powers(goal, scores[:, 2:], side), np.zeros(2), per_pb)
+    rate, shape = tuner.normalisation, float(scenario.scale_and_pdf)
+    nuisances = np.array([[rate, -shape * (counts @ scores[:, 1]) / counts.sum()], [0, shape]])
+    effect, shifts = recipe.effect(scores), np.c_[np.ones(len(scores)), scores[:, 1]] @ nuisances
+    weighted = shifts.T * counts / recipe.variance(scores) / (1 + np.abs(effect))
+    return replace(
+        recipe, nuisances=nuisances @ np.linalg.solve(weighted @ shifts + np.eye(2), weighted @ effect)
+    )
+
+
+def _observable(network: str, tuner: Tuner) -> tuple[OptimalObservable, list[Floats], list[Goal]]:
+    """With each fold's tuning values and goal.
+
+    At quadratic order it serves the weaker limit, where interference and square cancel.
+    Edges would follow the noise of the linear weights, so the learnt ratio stands in for them.
+    """
+    (name,), recipes, values, goals = tuner.targets, [], [], []
+    terms = [name, f"{name}*{name}"][: 1 + (tuner.study.order == "quadratic")]
+    names = tuple(f"{network}_{label}" for label in (*NUISANCE_LABELS, *map(ratio_label, terms)))
+    scores = np.column_stack([tuner.values(name) for name in names])
+    side = -1 if len(terms) > 1 and tuner.goal(tuner.folds >= 0).background @ scores[:, 2] > 0 else 1
     for rows in tuner.folds == np.arange(FOLDS)[:, None]:
-        goal = _goal(tuner, rows, ratios[rows])
-        found.append((ratios[rows], _powers(tuner, goal, ratios[rows]), goal))
-    return names, found
-
-
-def _optimal_observable(network: str, tuner: Tuner, bins: int | None) -> Variable:
-    """The predicted relative change of the density at the limit."""
-    names, folds = _mixings(network, tuner)
-    edges = aligned([tuned(ratios @ factors, goal, bins) for ratios, factors, goal in folds])
-    mixing = dict(zip(names, np.transpose([factors for _, factors, _ in folds]), strict=True))
-    return Variable(f"effect of {tuner.targets[0]}", edges, mixing=mixing)
+        goal = tuner.goal(rows)
+        goals.append(replace(goal, linear=goal.background[:, None] * scores[rows, 2:3]))
+        recipes.append(_recipe(tuner, goals[-1], scores[rows], side))
+        values.append(recipes[-1].values(scores[rows]))
+    return OptimalObservable(names, recipes), values, goals
 
 
 def _joint_cells(network: str, tuner: Tuner) -> Cells:
-    """An event counts by its expected number, or as one where the simulation's statistics limit the result."""
-    names, mixings = zip(
-        *(_mixings(network, replace(tuner, targets=(name,))) for name in tuner.targets), strict=True
+    scenario = tuner.scenario
+    found = [_observable(network, replace(tuner, targets=(name,))) for name in tuner.targets]
+    cells = min(
+        scenario.most_joint_bins,
+        1 + int(len(tuner.folds) / EVENTS_PER_CELL / scenario.fewest_effective_events),
     )
     partitions = []
-    for fold in zip(*mixings, strict=True):
-        scores, factors, goals = zip(*fold, strict=True)
-        counts = np.abs(goals[0].background) / FOLDS
-        weights = counts / (1 + tuner.scenario.simulation_statistics * counts)
-        cells = min(
-            tuner.scenario.most_joint_bins,
-            len(tuner.folds) // int(4 * goals[0].fewest_effective_events + 1) + 1,
+    for fold, goal in enumerate(found[0][2]):
+        counts, effects = (
+            np.abs(goal.background) / FOLDS,
+            np.column_stack([values[fold] for _, values, _ in found]),
         )
-        is_linear = tuner.study.order == "linear"
-        partitions.append(partition(np.hstack(scores), block_diag(*factors).T, weights, cells, is_linear))
-    return Cells(tuple(name for group in names for name in group), matched(partitions))
+        variances = counts * (1 + scenario.simulation_statistics * counts)
+        partitions.append(partition(effects, variances, cells, tuner.study.order == "linear"))
+    return Cells(tuple(observable for observable, _, _ in found), matched(partitions))
 
 
 def learned_binning(network: str, tuner: Tuner) -> Binning:
@@ -83,5 +89,7 @@ def learned_binning(network: str, tuner: Tuner) -> Binning:
     elif tuner.study.networks[network].kind == "trees":
         variable = tuner.variable(f"{network}_{tuner.targets[0]}", bins)
     else:
-        variable = _optimal_observable(network, tuner, bins)
+        observable, values, goals = _observable(network, tuner)
+        edges = aligned([tuned(own, goal, bins) for own, goal in zip(values, goals, strict=True)])
+        variable = Variable("optimal observable", edges, learnt=observable)
     return Binning(histograms=(variable,)) if bins else Binning(cut=variable)

@@ -8,7 +8,7 @@ import awkward as ak
 import numpy as np
 
 from lhcreach.analysis import evaluate
-from lhcreach.config.learned import AT_POINT
+from lhcreach.config.learned import AT_POINT, NUISANCE_LABELS
 from lhcreach.config.learning import Network
 from lhcreach.config.statistics import Validity
 from lhcreach.events.table import Events
@@ -90,12 +90,31 @@ def term_weights(events: Events, terms: Sequence[str]) -> Floats:
     return events.weights @ chooser(terms, events.terms).T
 
 
+def sm_shift(events: Events, variation: str) -> Floats:
+    """(events,): the relative change of the SM's weight, by half the way from down to up; zero without one."""
+    if f"{variation}:up" not in events.variations:
+        return np.zeros(len(events))
+    return (
+        np.asarray(events.variations[f"{variation}:up"][:, 0] - events.variations[f"{variation}:down"][:, 0])
+        / 2
+    )
+
+
+def ratio_weights(events: Events, network: Network) -> Floats:
+    """(events, classes): the SM's, the terms', and the SM's times each quantity of the `NUISANCE_LABELS`."""
+    weights = term_weights(events, [term for terms in network.classes.values() for term in terms])
+    sm = weights[:, 0]
+    return np.column_stack(
+        [weights, sm * np.log(np.abs(sm) + 1e-300), sm * sm_shift(events, "renormalisation_scale")]
+    )
+
+
 def network_weights(table: Table, network: Network) -> Floats:
     """(events, classes): what the network learns from."""
+    if NUISANCE_LABELS[0] in network.classes:
+        return ratio_weights(table.at_widths(network.fixed_widths).events, network)
     events = replace(table.events, variations={})
     events = with_fixed_widths(events, table.widths) if network.fixed_widths else events
-    if network.kind == "ratios" and not table.point:
-        return term_weights(events, [terms[0] for terms in network.classes.values()])
     weights = class_weights(events, network.classes, equal=bool(table.point))
     if network.loss == "plain":
         totals = np.abs(weights).sum(axis=1, keepdims=True)

@@ -12,7 +12,7 @@ from lhcreach.config.study import Study
 from lhcreach.learning.folds import FOLDS, tuning_fold
 from lhcreach.methods.binning import Binning, Variable, aligned
 from lhcreach.methods.summing import normalisation_of, two_sided
-from lhcreach.methods.tables import FB_PER_PB, Table, term_weights
+from lhcreach.methods.tables import FB_PER_PB, Table, sm_shift, term_weights
 from lhcreach.methods.tuning import Goal, best_edges, best_threshold
 from lhcreach.records.arrays import Floats, Ints, Mask
 from lhcreach.records.terms import CONSTANT
@@ -32,7 +32,7 @@ def _relative_shifts(table: Table, scenario: Scenario) -> Iterator[Floats]:
     events, sm = table.tuning, table.tuning.weights_at({})
     yield np.full(len(events), normalisation_of(table, scenario))
     for name in two_sided(events) if scenario.scale_and_pdf else ():
-        shift = (events.variations[f"{name}:up"][:, 0] - events.variations[f"{name}:down"][:, 0]) / 2
+        shift = sm_shift(events, name)
         yield shift - shift @ sm / sm.sum()
 
 
@@ -58,8 +58,11 @@ class Tuner:
         return np.asarray(FOLDS * self.study.luminosity_fb[0] * FB_PER_PB * weights)
 
     @property
-    def total_interference(self) -> float:
-        return float(self._counts[:, 1].sum())
+    def normalisation(self) -> float:
+        """The relative uncertainty of all samples' sum."""
+        totals = np.array([table.tuning.weights_at({}).sum() for table in self.tables])
+        sizes = [normalisation_of(table, self.scenario) for table in self.tables]
+        return float(np.linalg.norm(totals * sizes) / (abs(totals.sum()) or 1))
 
     @cached_property
     def _shifts(self) -> Floats:

@@ -8,10 +8,11 @@ from lhcreach.config.statistics import Histogram, Method
 from lhcreach.errors import UserError
 from lhcreach.events.table import Events
 from lhcreach.learning.folds import FOLDS
+from lhcreach.learning.trained import TrainedNetwork, score_names
 from lhcreach.methods.fits import Fit, at_point, fit_method, in_scenario
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import Table as Sample
-from lhcreach.methods.tables import term_weights
+from lhcreach.methods.tables import ratio_weights
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Block, Figure, Heatmap, Line, Panel, Paragraph, Points, Section, Table
 from lhcreach.records.wording import number_text
@@ -23,12 +24,10 @@ WORTH_MORE = 1.03
 Subjects = Mapping[str, tuple[Fit, str]]
 
 
-def _with_exact_ratios(events: Events, name: str, classes: Mapping[str, Sequence[str]]) -> Events:
-    sm, *terms = term_weights(events, [terms[0] for terms in classes.values()]).T
+def _with_exact_ratios(events: Events, trained: TrainedNetwork) -> Events:
+    sm, *terms = ratio_weights(events, trained.network).T
     ratios = np.divide(terms, sm, out=1e12 * np.sign(terms), where=sm != 0)
-    return events.with_fields(
-        {f"{name}_{label}": row for label, row in zip(list(classes)[1:], ratios, strict=True)}
-    )
+    return events.with_fields(dict(zip(score_names(trained.name, trained.network), ratios, strict=True)))
 
 
 def _refits(outcome: Outcome, chosen: Subjects, method: Method, tables: Sequence[Sample]) -> list[Fit]:
@@ -69,13 +68,11 @@ def _text(size: float) -> str:
 
 
 def _information_blocks(outcome: Outcome, chosen: Subjects, network: str) -> Iterator[Block]:
-    study, classes = outcome.study, outcome.networks[network].network.classes
+    study, trained = outcome.study, outcome.networks[network]
     tables = in_scenario(outcome.tables, study.scenarios[study.headline_scenario])
     singles, exact = _single_observables(outcome, chosen, tables), []
     if not study.search:
-        known = [
-            table.mapped(lambda events: _with_exact_ratios(events, network, classes)) for table in tables
-        ]
+        known = [table.mapped(lambda events: _with_exact_ratios(events, trained)) for table in tables]
         exact = [_refits(outcome, chosen, study.methods[study.headline_method], known)]
     own, alone = np.split(_sizes(outcome, chosen, [*exact, *singles.values()]), [1 + len(exact)], axis=1)
     best = [

@@ -70,6 +70,9 @@ selection:  # The particle level of CMS's measurement, arXiv:1610.04191.
     t_had: w_had + assigned[role == 2][0]
     w_lep: sum(merge(leptons, neutrinos))
     t_lep: w_lep + assigned[role == 3][0]
+    b_had: assigned[role == 2][0]
+    b_lep: assigned[role == 3][0]
+    w_jets: assigned[role == 1]
   observables:
     pt_th: {value: t_had.pt, label: '$p_T(t_h)$', unit: GeV}
     y_th: {value: abs(t_had.rapidity), label: '$|y(t_h)|$'}
@@ -155,7 +158,9 @@ methods:
   pair-scores-1d:
     coefficients: *pair
     histogram: {on: either, bins: 10}
-headline: gnn-cut
+  # Beyond the paper: boosted trees on the observables, and the learnt likelihood ratio.
+  bdt: {learned: bdt}
+  optimal: {learned: optimal}
 
 scenarios:
   default:
@@ -175,6 +180,7 @@ scenarios:
     scale_and_pdf: false
     simulation_statistics: false
     fixed_widths: true
+    learned: none
     most_bins: 36
 
 report: lhcreach.studies.ttbar.report:sections

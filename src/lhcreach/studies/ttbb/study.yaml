@@ -112,7 +112,9 @@ methods:
     histogram: {on: eft, bins: 6}
     second_histogram: {on: handedness, bins: 5}
     templates: {tL: *left, tR: *right}
-headline: nn-template
+  # Beyond the paper: boosted trees on the observables, and the learnt likelihood ratio.
+  bdt: {learned: bdt}
+  optimal: {learned: optimal}
 
 scenarios:
   default:
@@ -125,6 +127,7 @@ scenarios:
     validity: &validity {on: [m4b2l, ht], below_gev: 2000}
   paper:  # The statistical error and 10% in each bin.
     likelihood: chi-square
+    learned: cut
     uncorrelated: 0.1
     normalisation: 0
     jet_energy_scale: 0

@@ -22,7 +22,7 @@ MOST_CLASSES = 6
 
 
 def _hypotheses(outcome: Outcome, tables: Sequence[Table]) -> dict[str, Floats]:
-    """Weights of all selected events: three grid points, the first network's classes, or the coefficients' terms."""
+    """Weights of all selected events: three grid points, the first classifier's classes, or the coefficients' terms."""
     study = outcome.study
     if study.search:
         points = {"SM": {}, **{point_text(table.point): table.point for table in tables if table.point}}
@@ -30,7 +30,10 @@ def _hypotheses(outcome: Outcome, tables: Sequence[Table]) -> dict[str, Floats]:
             label: np.concatenate([t.events.weights[:, 0] * (t.point == point) for t in tables])
             for label, point in points.items()
         }
-    classes = next((trained.network.classes for trained in outcome.networks.values()), study.default_classes)
+    classifiers = (
+        trained.network for trained in outcome.networks.values() if trained.network.kind == "classifier"
+    )
+    classes = next((network.classes for network in classifiers), study.default_classes)
     weights = np.concatenate([class_weights(table.events, classes) for table in tables])
     return dict(list(zip(classes, weights.T, strict=True))[:MOST_CLASSES])
 

@@ -47,7 +47,10 @@ def _panels(outcome: Outcome, name: str) -> Iterator[Panel]:
         ratios = np.exp(values_of(present, name + AT_POINT))
         yield _panel(point_text(point).replace(", ", "\n"), ratios, weights / weights.sum(axis=0), True)
     squares = [f"{c}*{c}" for c in study.coefficients if study.order == "quadratic"]
-    terms = [*study.coefficients, *squares]
+    acting = np.any(
+        [term_weights(t.events, [*study.coefficients, *squares]).any(axis=0) for t in tables], axis=0
+    )
+    terms = [term for term, acts in zip([*study.coefficients, *squares], acting, strict=True) if acts]
     for term in terms[:: -(-len(terms) // (MOST_PANELS + 3)) or 1]:
         weights = np.vstack([term_weights(table.events, [CONSTANT, term]) for table in tables])
         yield _panel(term, values_of(tables, f"{name}_{ratio_label(term)}"), weights, term in squares)

@@ -1,5 +1,6 @@
 """The ``methods`` and ``scenarios`` sections of a study."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
@@ -81,6 +82,18 @@ class Method(Section):
                 "'published' brings its own bins. Remove 'histogram', 'regions' and 'templates'."
             )
         return self
+
+    def uses(self, field: str) -> bool:
+        """Whether an observable, object or score of this name may be needed. It errs towards yes."""
+        if self.learned:
+            return field.startswith(f"{self.learned}_")
+        texts = [text for axis in self.axes for text in axis.texts]
+        for entry in self.published.distributions.values() if self.published else ():
+            texts += [axis.on for axis in (entry, entry.ranges) if axis]
+        words = (
+            word for text in texts for word in re.findall(r"\w+", text.replace(PER_COEFFICIENT, "_ANY_"))
+        )
+        return any(re.fullmatch(word.replace("_ANY_", r"\w+"), field) for word in words)
 
     @property
     def histograms(self) -> tuple[Histogram, ...]:

@@ -126,11 +126,13 @@ class Binning:
         for place, name in reversed(list(enumerate(self.regions))):
             region[ak.to_numpy(events.objects[region_field(name)])] = place
         region = self.cells.index(events) if self.cells else region
-        indices = np.array([region, *(variable.index(events) for variable in self.histograms)])
-        inside = (indices >= 0).all(axis=0) & (self.cut.index(events) >= 0 if self.cut else True)
-        inside &= ~is_held_out(events.ids, self.held_out)
-        cells = np.ravel_multi_index(tuple(indices), self.shape, mode="clip")
-        return np.where(inside, np.array(self.merged)[cells] if self.merged else cells, OUTSIDE)
+        cells, inside = region, (region >= 0) & ~is_held_out(events.ids, self.held_out)
+        for variable in self.histograms:
+            inside &= (index := variable.index(events)) >= 0
+            cells = cells * variable.edges.shape[1] + index
+        if self.cut:
+            inside &= self.cut.index(events) >= 0
+        return np.where(inside, np.take(self.merged, cells, mode="clip") if self.merged else cells, OUTSIDE)
 
     def positions(self, events: Events, bins: Ints) -> Floats:
         """What orders the events in and around a row of bins; NaN where they have no such order."""

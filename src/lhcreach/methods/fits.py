@@ -12,7 +12,7 @@ from lhcreach.methods.choosing import most_sensitive
 from lhcreach.methods.learned import learned_binning
 from lhcreach.methods.published import with_measured_errors
 from lhcreach.methods.starvation import without_starved_bins
-from lhcreach.methods.summing import sum_process
+from lhcreach.methods.summing import object_shifts, sum_process
 from lhcreach.methods.tables import Table, valid
 from lhcreach.methods.templates import fitted_yields
 from lhcreach.methods.tuner import Tuner, expression_for
@@ -57,6 +57,7 @@ class Fit:
 
 def in_scenario(tables: Sequence[Table], scenario: Scenario) -> list[Table]:
     kept = (table.at_widths(scenario.fixed_widths) for table in tables if table.name not in scenario.without)
+    kept = (table if object_shifts(scenario) else table.nominal() for table in kept)
     return [table.mapped(lambda events: valid(events, scenario.validity)) for table in kept]
 
 

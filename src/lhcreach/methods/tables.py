@@ -52,6 +52,17 @@ class Table:
         """Without the object variations."""
         return replace(self, shifted={})
 
+    def with_only(self, keep: Callable[[str], bool]) -> Self:
+        """With just these fields, the regions and the slices, which makes every later step cheaper."""
+
+        def slim(events: Events) -> Events:
+            names = [
+                n for n in events.objects.fields if keep(n) or n == SLICE or n.startswith(region_field(""))
+            ]
+            return replace(events, objects=events.objects[names or events.objects.fields[:1]])
+
+        return self.mapped(slim)
+
     def at_point(self, place: int) -> Self:
         """With the scores for one place on a search's grid."""
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import get_args
 
 from lhcreach.config.simulation import Scale
@@ -22,9 +22,9 @@ TOYS = 2000
 
 
 def make_fits(study: Study, tables: Sequence[Table]) -> list[Fit]:
-    fits = []
+    fits, is_used = [], cache(lambda field: any(method.uses(field) for method in study.methods.values()))
     for scenario_name, scenario in study.scenarios.items():
-        kept = in_scenario(tables, scenario)
+        kept = [table.with_only(is_used) for table in in_scenario(tables, scenario)]
         for point in study.search.points() if study.search else [{}]:
             present = at_point(kept, study, point)
             for name, method in study.methods.items():

@@ -1,6 +1,5 @@
 """Gives the selected events their scores, in every variation that a method will ask for."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -19,11 +18,8 @@ from lhcreach.records.arrays import Floats, Ids, Ints
 
 def is_binned(trained: TrainedNetwork, study: Study) -> bool:
     """Whether any method uses the network."""
-    texts = (text for method in study.methods.values() for axis in method.axes for text in axis.texts)
-    words = {word for text in texts for word in re.findall(r"\w+", text)}
-    own = {*score_names(trained.name, trained.network), *trained.network.outputs}
-    own |= {f"{trained.name}_", trained.name + AT_POINT}
-    return bool(words & own) or any(method.learned == trained.name for method in study.methods.values())
+    own = (*score_names(trained.name, trained.network), *trained.network.outputs, trained.name + AT_POINT)
+    return any(method.uses(name) for method in study.methods.values() for name in own)
 
 
 def _scores(

@@ -103,6 +103,9 @@ def _finish(state: _Progress, selection: Selection) -> Selected:
 def evaluate(expression: str, events: Selected | Events) -> Floats:
     """One number per event, (events,), from its objects and any observables. A condition is 1, 0 or NaN."""
     if isinstance(events, Events):
+        stored = events.objects.layout[expression] if expression in events.objects.fields else None
+        if stored is not None and stored.is_numpy and stored.purelist_depth == 1:
+            return np.array(stored.data, float)
         needed = events.objects[[expression]] if expression in events.objects.fields else events.objects
         return numbers_of(expression, Scope(len(events), read_names(needed)))
     observables = {name: Numbers(values) for name, values in events.observables.items()}

@@ -42,15 +42,12 @@ selection:
     pt_t: {value: "tops[0].pt", label: "$p_T(t_1)$", unit: GeV}
     dr_bb: {value: "delta_r(bjets[0], bjets[1])", label: '$\Delta R_{bb}$'}
 
-networks:
-  nn: {}                        # Learns the SM against each coefficient: nn_SM, nn_cQb1, nn_ctb8.
-
 methods:                        # Each is a way to bin the events. The last is the headline.
   rate: {}
   m_bb:
     histogram: {on: m_bb, bins: 6}
-  network:
-    histogram: {on: "nn_{coefficient} / (nn_{coefficient} + nn_SM)", bins: 8}
+  bdt: {learned: bdt}           # Boosted trees on the observables.
+  optimal: {learned: optimal}   # The likelihood ratio, learnt from the objects and the weights.
 
 scenarios:
   default:

@@ -37,3 +37,4 @@ methods:                              # Each is a way to bin the events. The las
   rate: {}
   pt_j:
     histogram: {on: pt_j, bins: 6}
+  optimal: {learned: optimal}         # The likelihood ratio, learnt from the objects and the weights.

@@ -53,6 +53,7 @@ methods:                             # Each is a way to bin the events. The last
     histogram: {on: m_ee, edges: [2500, 3500, 4500, 5500]}   # Or tuned, given more events: bins: 6.
   cut:                               # Its threshold is tuned for each grid point.
     cut: {on: m_ee}
+  optimal: {learned: optimal}        # One network for the whole grid, learnt from the objects.
 
 scenarios:
   default:

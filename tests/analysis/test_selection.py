@@ -225,3 +225,13 @@ def test_the_ttbb_assignment_uses_each_leading_jet_once_and_survives_too_few():
     np.testing.assert_array_equal(np.isfinite(pts).all(axis=0), complete)
     leading = selected.events.objects.jets.pt[complete, :4]
     np.testing.assert_array_equal(-np.sort(-pts[:, complete].T), leading.to_list())
+
+
+def test_a_collection_gains_fields_that_its_condition_and_later_expressions_use():
+    light = {"from": "jets", "fields": {"rho": "mass / pt", "twice": "2 * rho"}, "where": "twice < 0.2"}
+    selection = Selection(objects={"light": light}, observables={"rho": "sum(light.rho)"})
+    jets = (events := synthetic_events(200)).objects.jets
+    expected = ak.sum((jets.mass / jets.pt)[jets.mass / jets.pt < 0.1], axis=1)
+    assert np.allclose(select(events, selection, Path()).observables["rho"], expected)
+    with pytest.raises(SettingError, match="a field already"):
+        check(Selection(objects={"light": {"from": "jets", "fields": {"px": "pt"}}}), Path())

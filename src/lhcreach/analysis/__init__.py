@@ -1,6 +1,7 @@
 """Expressions, objects, selections and observables."""
 
 from lhcreach.analysis.checking import check
+from lhcreach.analysis.effects import with_effects
 from lhcreach.analysis.selection import Selected, derive, evaluate, select
 from lhcreach.analysis.smearing import smear
 from lhcreach.analysis.values import ExpressionError
@@ -16,4 +17,5 @@ __all__ = [
     "smear",
     "vary_b_tagging",
     "vary_jet_energy",
+    "with_effects",
 ]

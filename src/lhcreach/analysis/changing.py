@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lhcreach.analysis.conversion import read_names
 from lhcreach.analysis.kinematics import CARTESIAN, number
 from lhcreach.analysis.reductions import total
-from lhcreach.analysis.values import Numbers, Objects, rows_of
+from lhcreach.analysis.values import Numbers, Objects, rows_of, shared_rows, spread
 from lhcreach.events.ids import uniform
 from lhcreach.events.table import Events
 from lhcreach.records.arrays import Floats, Ids
@@ -52,6 +52,11 @@ def with_columns(objects: Objects, changes: Mapping[str, NDArray[Any]]) -> Objec
     data = {name: stored(objects, name) for name in numbers} | dict(changes)
     columns = {name: partial(np.asarray, values) for name, values in data.items()}
     return Objects(objects.origin, columns, np.arange(len(objects.index)), objects.rows)
+
+
+def per_object(value: Numbers, objects: Objects) -> Floats:
+    """(items,), from a constant, a number per event or one per object."""
+    return np.broadcast_to(spread(value, shared_rows(objects, value)), len(objects.index))
 
 
 def scaled(objects: Objects, factors: Floats | float) -> Objects:

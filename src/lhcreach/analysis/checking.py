@@ -1,6 +1,6 @@
 """Finds a selection's mistakes before anything is simulated or read, by running it on made-up events."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from lhcreach.analysis.reconstruction import PluginFailure
 from lhcreach.analysis.selection import Selected, select
 from lhcreach.analysis.syntax import parse
 from lhcreach.analysis.synthetic import synthetic_events
+from lhcreach.analysis.tagging import tag_by_weight
 from lhcreach.analysis.values import ExpressionError
 from lhcreach.config.selection import Selection
 from lhcreach.errors import SettingError
+from lhcreach.events.delphes import CONSTITUENTS
 from lhcreach.events.table import Events
 
 _TRIAL_EVENTS = 500
@@ -22,7 +24,7 @@ _MISTAKES_IN_CODE = (NameError, ImportError)
 _MISTAKES_IN_FIELDS = (AttributeError, ExpressionError, ak.errors.FieldNotFoundError)
 
 
-def check(selection: Selection, folder: Path, extra_collections: Iterable[str] = ()) -> Selected | None:
+def check(selection: Selection, folder: Path, extra_collections: Collection[str] = ()) -> Selected | None:
     """Raises a `SettingError` for the first mistake, and returns the trial, for `evaluate` to try more on.
 
     Extra collections are taken to have whichever fields the selection asks of them. If the plug-in cannot
@@ -32,6 +34,8 @@ def check(selection: Selection, folder: Path, extra_collections: Iterable[str] =
         with located(*path):
             parse(text)
     events = synthetic_events(_TRIAL_EVENTS)
+    if "jets" in extra_collections:
+        events = _with_jet_shapes(events)
     extras = sorted(set(extra_collections) - set(events.objects.fields))
     try:
         return _trial(_with_extras(events, extras), extras, selection, folder)
@@ -44,7 +48,8 @@ def check(selection: Selection, folder: Path, extra_collections: Iterable[str] =
 def _trial(events: Events, extras: list[str], selection: Selection, folder: Path) -> Selected:
     """Gives an extra collection each field that it lacks, as a boolean, which also passes for a number."""
     try:
-        return select(events, selection, folder)
+        tagged = tag_by_weight(events, selection.tagging, 0, copies=1) if selection.tagging else events
+        return select(tagged, selection, folder)
     except SettingError as error:
         unknown = error.__cause__
         if not isinstance(unknown, UnknownWord):
@@ -58,6 +63,7 @@ def _trial(events: Events, extras: list[str], selection: Selection, folder: Path
 
 def _expressions(selection: Selection) -> Iterator[tuple[tuple[str | int, ...], str]]:
     for name, collection in selection.objects.items():
+        yield from ((("objects", name, "fields", field), text) for field, text in collection.fields.items())
         if collection.where is not None:
             yield ("objects", name, "where"), collection.where
     yield from ((("cuts", index), cut.require) for index, cut in enumerate(selection.cuts))
@@ -65,6 +71,13 @@ def _expressions(selection: Selection) -> Iterator[tuple[tuple[str | int, ...], 
     yield from ((("observables", name), entry.value) for name, entry in selection.observables.items())
     yield from ((("final_cuts", index), cut.require) for index, cut in enumerate(selection.final_cuts))
     yield from ((("regions", name), text) for name, text in selection.regions.items())
+
+
+def _with_jet_shapes(events: Events) -> Events:
+    objects = events.objects
+    for field in CONSTITUENTS:
+        objects = ak.with_field(objects, 1 / objects["jets", "pt"], ("jets", field))
+    return replace(events, objects=objects)
 
 
 def _with_extras(events: Events, names: list[str]) -> Events:

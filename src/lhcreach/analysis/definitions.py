@@ -6,9 +6,19 @@ from contextlib import contextmanager
 import numpy as np
 
 from lhcreach.analysis import choosing, logic
+from lhcreach.analysis.changing import per_object, with_columns
 from lhcreach.analysis.expressions import Scope, UnknownWord, blaming, mask_of, numbers_of, value_of
+from lhcreach.analysis.kinematics import field_names
 from lhcreach.analysis.syntax import words
-from lhcreach.analysis.values import ExpressionError, Numbers, Objects, Value, as_condition, as_objects
+from lhcreach.analysis.values import (
+    ExpressionError,
+    Numbers,
+    Objects,
+    Value,
+    as_condition,
+    as_numbers,
+    as_objects,
+)
 from lhcreach.config.selection import Collection, Cut, Selection
 from lhcreach.errors import SettingError, UserError
 from lhcreach.records.arrays import Mask
@@ -38,6 +48,12 @@ def build_collections(selection: Selection, scope: Scope) -> dict[str, Value]:
 def _collection(name: str, collection: Collection, scope: Scope) -> Objects:
     with located("objects", name, "from"), blaming(", ".join(collection.sources)):
         objects = choosing.merge([as_objects(value_of(source, scope)) for source in collection.sources])
+    for field, text in collection.fields.items():
+        with located("objects", name, "fields", field), blaming(text):
+            if field in field_names(objects):
+                raise ExpressionError(f"'{field}' is a field already. Choose another name.")
+            values = per_object(as_numbers(value_of(text, scope.about(objects))), objects)
+            objects = with_columns(objects, {field: values})
     if collection.where is not None:
         with located("objects", name, "where"), blaming(collection.where):
             objects = choosing.keep(objects, as_condition(value_of(collection.where, scope.about(objects))))

@@ -124,17 +124,20 @@ def derive(objects: ak.Array, expressions: Mapping[str, str]) -> dict[str, ak.Ar
 def _apply_cuts(events: Events, passes: Sequence[Mask], cuts: Sequence[Cut]) -> tuple[Ints, list[Step]]:
     """The rows that pass, and the cut flow from all of these events on."""
     passing = np.ones(len(events), bool)
-    steps = [_step(ALL_EVENTS, events, passing)]
+    steps = [step(ALL_EVENTS, events, passing)]
     for cut, passed in zip(cuts, passes, strict=True):
         passing &= passed
-        steps.append(_step(cut.name or cut.require, events, passing))
+        steps.append(step(cut.name or cut.require, events, passing))
     return np.flatnonzero(passing), steps
 
 
-def _step(name: str, events: Events, passing: Mask) -> Step:
+def step(name: str, events: Events, passing: Mask) -> Step:
+    """Copies of one generated event, which follow each other, count as one."""
     chosen = passing.astype(np.float64)
     constant = events.weights[:, events.terms.index(CONSTANT)] if CONSTANT in events.terms else 0 * chosen
-    return Step(name, int(np.count_nonzero(passing)), chosen @ events.weights, float(chosen @ constant**2))
+    ids = events.ids[passing]
+    whole = np.bincount(np.cumsum(np.diff(ids, prepend=ids[:1]) != 0), constant[passing])
+    return Step(name, len(whole), chosen @ events.weights, float(whole @ whole))
 
 
 def _take(events: Events, made: dict[str, Value], rows: Ints) -> tuple[Events, dict[str, Value]]:

@@ -14,6 +14,7 @@ from lhcreach.analysis.changing import (
     with_columns,
 )
 from lhcreach.analysis.conversion import with_values
+from lhcreach.analysis.tagging import EFFICIENCY, efficiency_factors
 from lhcreach.analysis.values import Objects
 from lhcreach.errors import UserError
 from lhcreach.events.table import Events
@@ -40,6 +41,7 @@ def vary_b_tagging(events: Events, shift: float) -> Events:
 
     The efficiency is counted in these events, in cells of pT and |eta|, and stops at 1. Where no jet of a
     collection has a known flavour, every tag counts as a true one, and any jet may gain one.
+    Events that were tagged by weight keep their tags, and are weighted anew.
     """
     if not -1 <= shift <= 1:
         raise UserError(
@@ -48,6 +50,9 @@ def vary_b_tagging(events: Events, shift: float) -> Events:
     tagged = {
         name: jets for name, jets in jet_collections(stored_objects(events)).items() if "btag" in jets.columns
     }
+    for jets in tagged.values():
+        if EFFICIENCY in jets.columns:
+            return events.scaled(efficiency_factors(jets, shift))
     changed = {name: _retagged(jets, events.ids, shift) for name, jets in tagged.items()}
     return replace(events, objects=with_values(events.objects, changed))
 

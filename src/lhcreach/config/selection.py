@@ -1,8 +1,8 @@
 """The ``selection`` section of a study: objects, cuts, observables and regions."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from lhcreach.config.base import Name, Section, Texts, shorthand
 
@@ -22,6 +22,8 @@ class Collection(Section):
 
     sources: Texts[str] = Field(alias="from", min_length=1)
     """The collection to choose from, or several to merge. Electrons and muons have `flavor` 11 and 13."""
+    fields: dict[Name, str] = Field(default_factory=dict)
+    """Further fields, each in terms of the object's own: `tau21: tau2 / tau1`."""
     where: str | None = None
     """What an object must satisfy, in terms of its own fields: `pt > 20 and abs(eta) < 2.4`."""
     away_from: dict[str, PositiveFloat] = Field(default_factory=dict)
@@ -84,6 +86,40 @@ class Smearing(Section):
     """The chance that any other jet is b-tagged."""
 
 
+Probability = Annotated[float, Field(gt=0, le=1)]
+
+
+class Tagging(Section):
+    """b-tagging by weight, from the jets' true flavours. It replaces the tags that they have."""
+
+    b: Fraction | str
+    """The efficiency for b jets: a number, or an expression in the jet's fields."""
+    c: Fraction | str
+    """The same for charm jets."""
+    light: Fraction | str
+    """The same for all others."""
+    jets: Name = "jets"
+    """The stored collection to tag."""
+    where: str = "abs(eta) < 2.5"
+    """The jets that can be tagged."""
+    copies_from: tuple[Annotated[int, Field(ge=1, le=12)], ...] = Field(default=(1, 2, 3, 4), min_length=1)
+    """An event gets one copy with fewer tags than the first of these, and one from each up to the next."""
+    thin_below: Probability | tuple[Probability, ...] = 1e-4
+    """A less probable copy is kept in proportion, and weighted up to this. One number, or one for each copy."""
+    signal_copies: float | None = Field(default=None, ge=1)
+    """In a search: thin the signal to about this many copies of an event instead."""
+
+    @model_validator(mode="after")
+    def _one_for_each_copy(self) -> Self:
+        if list(self.copies_from) != sorted(set(self.copies_from)):
+            raise ValueError("Each number of 'copies_from' must be larger than the one before it.")
+        if isinstance(self.thin_below, tuple) and len(self.thin_below) != len(self.copies_from) + 1:
+            raise ValueError(
+                f"'thin_below' needs {len(self.copies_from) + 1} numbers, one for each copy, or one."
+            )
+        return self
+
+
 Cuts = tuple[Annotated[Cut, shorthand(Cut, "require")], ...]
 
 
@@ -92,6 +128,8 @@ class Selection(Section):
 
     smearing: Smearing | None = None
     """A rough detector for parton- and particle-level events; `{}` takes the defaults."""
+    tagging: Tagging | None = None
+    """b-tagging by weight, for selections that ask for many tags."""
     objects: dict[Name, Collection] = Field(default_factory=dict)
     """Collections, built in order. One may replace the collection that it is made from."""
     cuts: Cuts = ()

@@ -154,6 +154,10 @@ class Study(Section):
             raise ValueError("Give either 'coefficients', for limits on them, or a 'search', for a reach.")
         _require(self.injection, self.coefficients, "a coefficient", "injection")
         _require([self.headline_method], self.methods, "a method", "headline")
+        if self.fiducial and self.fiducial.tagging:
+            raise SettingError(
+                ("fiducial", "tagging"), "A fiducial volume has true flavours, and no tagging."
+            )
         self._check_samples()
         self._check_methods()
         self._check_scenarios()

@@ -23,7 +23,12 @@ STANDARD_BRANCHES = {
 _MASSES = {"electrons": 0.000511, "muons": 0.105658}
 _TAGS = {"btag": "BTag", "tautag": "TauTag", "flavor": "Flavor"}
 _IDENTITY = {"pdg": "PID", "status": "Status"}
-_CONSTITUENTS = {"n_charged": "NCharged", "n_neutral": "NNeutrals", "n_subjets": "NSubJetsSoftDropped"}
+CONSTITUENTS = {
+    "n_charged": "NCharged",
+    "n_neutral": "NNeutrals",
+    "ptd": "PTD",
+    "mean_sq_delta_r": "MeanSqDeltaR",
+}
 _GROOMED = {"softdrop_mass": "SoftDroppedP4[5]", "trimmed_mass": "TrimmedP4[5]", "pruned_mass": "PrunedP4[5]"}
 
 
@@ -98,7 +103,10 @@ def read_objects(leaves: Leaves, collections: Mapping[str, str]) -> ak.Array:
                 f"{leaves.path}: '{name}' needs the branch '{branch}'. {suggestion(branch, present)}"
             )
     wanted = {name: branch for name, branch in STANDARD_BRANCHES.items() if branch in present}
-    found = {name: _collection(leaves, name, branch) for name, branch in {**wanted, **collections}.items()}
+    found = {
+        name: _collection(leaves, name, branch, is_named=name in collections)
+        for name, branch in {**wanted, **collections}.items()
+    }
     return records(found, leaves.tree.num_entries)
 
 
@@ -114,7 +122,7 @@ def _single(leaves: Leaves, name: str) -> NDArray[Any]:
     return np.asarray(ak.to_numpy(values[:, 0]))
 
 
-def _collection(leaves: Leaves, name: str, branch: str) -> ak.Array:
+def _collection(leaves: Leaves, name: str, branch: str, is_named: bool) -> ak.Array:
     if f"{branch}.MET" in leaves.by_name:
         return ak.Array({"pt": _single(leaves, f"{branch}.MET"), "phi": _single(leaves, f"{branch}.Phi")})
     pt = leaves.read(f"{branch}.PT")
@@ -127,6 +135,8 @@ def _collection(leaves: Leaves, name: str, branch: str) -> ak.Array:
         columns |= _flat(leaves, branch, _TAGS)
     else:
         columns |= _flat(leaves, branch, {"charge": "Charge"})
+    if is_named:
+        columns |= _flat(leaves, branch, CONSTITUENTS)
     if name not in STANDARD_BRANCHES:
         columns |= _flat(leaves, branch, _IDENTITY) | _substructure(leaves, branch)
     objects = ak.unflatten(ak.Array(columns), ak.num(pt))
@@ -146,9 +156,9 @@ def _flat(
 
 
 def _substructure(leaves: Leaves, branch: str) -> dict[str, NDArray[Any]]:
-    columns = _flat(leaves, branch, _CONSTITUENTS)
+    columns = _flat(leaves, branch, {"n_subjets": "NSubJetsSoftDropped"})
     for taus in _flat(leaves, branch, {"tau": "Tau[5]"}).values():
-        columns |= {f"tau{order + 1}": taus[:, order] for order in range(5)}
+        columns |= {f"tau{order + 1}": taus[:, order].copy() for order in range(5)}
     for field, leaf in _GROOMED.items():
         if f"{branch}.{leaf}" in leaves.by_name:
             columns[field] = _mass(ak.flatten(leaves.read(f"{branch}.{leaf}"))[:, 0])

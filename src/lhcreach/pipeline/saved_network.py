@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from lhcreach.analysis import select, smear
+from lhcreach.analysis import select, with_effects
 from lhcreach.config.base import Section
 from lhcreach.config.learning import Network
 from lhcreach.config.selection import Selection
@@ -91,7 +91,7 @@ def score_events(folder: Path, events: Events, point: Point | None = None) -> Ev
     saved = read_network(folder)
     if point:
         _check_point(saved, point)
-    events = smear(events, saved.selection.smearing, saved.seed) if saved.selection.smearing else events
+    events = with_effects(events, saved.selection, saved.seed, copies=1)
     files = [[folder / member_file(fold, n) for n in range(saved.network.ensemble)] for fold in range(FOLDS)]
     selected = with_observables(select(events, saved.selection, folder))
     trained = TrainedNetwork(

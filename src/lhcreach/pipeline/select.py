@@ -10,7 +10,8 @@ from pathlib import Path
 import awkward as ak
 import numpy as np
 
-from lhcreach.analysis import Selected, evaluate, select, smear, vary_b_tagging, vary_jet_energy
+from lhcreach.analysis import Selected, evaluate, select, vary_b_tagging, vary_jet_energy, with_effects
+from lhcreach.analysis.selection import step
 from lhcreach.config.selection import Selection
 from lhcreach.config.study import STRENGTH, Study
 from lhcreach.errors import SettingError, UserError, located
@@ -22,7 +23,7 @@ from lhcreach.methods.summing import object_shifts
 from lhcreach.methods.tables import SLICE, Table, region_field
 from lhcreach.pipeline.executor import Executor
 from lhcreach.pipeline.simulate import Piece, StoredSample
-from lhcreach.records.cutflow import Cutflow, Step
+from lhcreach.records.cutflow import ALL_EVENTS, Cutflow, Step
 from lhcreach.records.normalisation import Normalisation
 
 VARIATIONS = {"jet_energy_scale": vary_jet_energy, "b_tagging": vary_b_tagging}
@@ -88,9 +89,11 @@ def _fiducial(events: Events, selection: Selection, folder: Path, k_factor: floa
 def _select_piece(study: Study, folder: Path, name: str, widths: Widths, piece: Piece) -> _SelectedPiece:
     stored, k_factor = load_events(piece.path).scaled(piece.share), study.samples[name].k_factor
     stored = with_changed_widths(stored, widths)
-    events = smear(stored, study.selection.smearing, study.seed) if study.selection.smearing else stored
+    tagging = study.selection.tagging
+    copies = tagging.signal_copies if tagging and study.search and study.is_signal(name) else None
     sizes = {item for scenario in study.scenarios.values() for item in object_shifts(scenario).items()}
     with located("samples", name):
+        events = with_effects(stored, study.selection, study.seed, copies)
         selected = select(events, study.selection, folder)
         nominal = with_observables(selected, k_factor)
         shifted = {
@@ -101,12 +104,12 @@ def _select_piece(study: Study, folder: Path, name: str, widths: Widths, piece: 
             for shift in (size, -size)
         }
         fiducial = _fiducial(stored, study.fiducial, folder, k_factor) if study.fiducial else None
-    cutflow, weights = selected.cutflow, stored.weights[:, 0]
+    # Thinning adds noise to the copies' sum, which the sample's cross section should not have.
+    whole, weights = step(ALL_EVENTS, stored, np.ones(len(stored), bool)), stored.weights[:, 0]
+    cutflow = replace(selected.cutflow, steps=(whole, *selected.cutflow.steps[1:]))
     if isinstance(k_factor, str):
-        step = Step(
-            "K-factor", len(nominal), nominal.weights.sum(axis=0), float((nominal.weights[:, 0] ** 2).sum())
-        )
-        cutflow = replace(cutflow, steps=(*cutflow.steps, step))
+        last = step("K-factor", nominal, np.ones(len(nominal), bool))
+        cutflow = replace(cutflow, steps=(*cutflow.steps, last))
     before_veto_pb = read_metadata(piece.path).get("before_veto_pb", 0.0) * piece.share
     nominal = nominal.with_fields({SLICE: np.full(len(nominal), piece.slice)})
     return _SelectedPiece(

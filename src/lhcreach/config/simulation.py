@@ -21,6 +21,7 @@ Labels = Annotated[str, matching(r"[\w~+\- ]+", "a list of particles, as in 'e+ 
 CardKey = Annotated[str, matching(r"\w+([:.]\w+)?", "the name of a setting")]
 PythiaKey = Annotated[str, matching(r"\w+:[\w:()\[\]+\-]+", "a Pythia setting, as in 'HardQCD:all'")]
 CardText = Annotated[str, matching(r"[\w+\-.,:{} /]*", "a plain value for a card")]
+PythiaText = Annotated[str, matching(r"[\w+\-.,:{} /=]*", "a plain value for a card")]
 CardValue = bool | int | float | CardText
 SET_BY_THE_STUDY = {
     **dict.fromkeys(("ebeam1", "ebeam2", "ebeam", "beams:ecm"), "energy_gev"),
@@ -75,6 +76,15 @@ class Component(Section):
     """Its share of the events, relative to the other components."""
 
 
+class Survey(Section):
+    """How long MadEvent adapts each channel's grid. A light survey makes weights less equal, and biases nothing."""
+
+    points: int = Field(default=1000, ge=100, le=100_000)
+    """In the first of three to five iterations; each further one has twice as many."""
+    accuracy: float = Field(default=0.03, gt=0, le=1)
+    """The relative error of a channel at which to stop."""
+
+
 class MadGraph(Section):
     """A hard process at leading order."""
 
@@ -90,6 +100,8 @@ class MadGraph(Section):
     """Generator slices, for tails."""
     bias_power: float = Field(default=0.0, ge=0, le=10)
     """Sample more often by this power of the outgoing particles' summed pT, and weight back."""
+    survey: Survey = Survey()
+    """The effort spent on the integration grids."""
     mixture: tuple[Component, ...] = Field(default=(Component(),), min_length=1, max_length=20)
     """Where to generate a sample with coefficients; by default, at zero."""
 
@@ -99,7 +111,9 @@ class Pythia(Section):
 
     card: str | None = None
     """The path of a Pythia card. The beams, the seed and the number of events come from the study."""
-    settings: dict[Annotated[PythiaKey, NotOverruled], CardValue] = Field(default_factory=dict)
+    settings: dict[Annotated[PythiaKey, NotOverruled], bool | int | float | PythiaText] = Field(
+        default_factory=dict
+    )
     """Applied after `card`: `HardQCD:all: true`."""
 
 

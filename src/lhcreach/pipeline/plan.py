@@ -107,12 +107,15 @@ def _showering(plan: SamplePlan, level: Level, context: _Context) -> Showering:
     if level == "particle":
         return replace(showering, truth=sample.truth)
     with located("samples", plan.name, "detector"):
-        card = find_card(sample.detector.card, context.folder, context.workshop().toolchain.delphes_cards)
-        return replace(showering, delphes_card=slim_card(card, sample.detector, sample.collections))
+        shipped = context.workshop().toolchain.delphes_cards
+        card = find_card(sample.detector.card, context.folder, shipped)
+        return replace(showering, delphes_card=slim_card(card, sample.detector, sample.collections, shipped))
 
 
 def _madgraph_plan(plan: SamplePlan, source: MadGraph, context: _Context) -> SamplePlan:
     study, level, matching = context.study, plan.sample.level or "detector", plan.sample.matching
+    if study.search and study.search.sets is not None and study.search.mass not in study.search.sets:
+        _require_scan(user_card(plan.sample.shower, context.folder), context, plan)
     ufo, showering = context.model(plan), None if level == "parton" else _showering(plan, level, context)
     target = (
         ElementRequest(ufo, source.process, source.define, study.coefficients)
@@ -127,7 +130,14 @@ def _madgraph_plan(plan: SamplePlan, source: MadGraph, context: _Context) -> Sam
             model, process = along(ufo, study.coefficients, component.at), component.process or source.process
             settings = {**source.settings, **matched, **limits}
             grid = GridRequest(
-                model, process, source.define, study.energy_gev, card, settings, source.bias_power
+                model,
+                process,
+                source.define,
+                study.energy_gev,
+                card,
+                settings,
+                source.bias_power,
+                source.survey,
             )
             generator = (
                 ElementRequest(model, process, source.define) if component.at or component.process else target

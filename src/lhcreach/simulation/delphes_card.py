@@ -1,7 +1,7 @@
 """Reduces a Delphes card to the modules and branches that some collections need."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from lhcreach.config.files import read_text
@@ -12,19 +12,27 @@ from lhcreach.events.delphes import STANDARD_BRANCHES
 DEEPEST_INCLUDE = 8
 
 
-def _with_includes(path: Path, top: Path, depth: int = 0) -> str:
-    """Delphes looks for a sourced file beside the top card."""
+def _with_includes(path: Path, folders: Sequence[Path], depth: int = 0) -> str:
+    """A sourced file comes from the first of the folders that holds it."""
     if depth > DEEPEST_INCLUDE:
         raise UserError(f"{path} is sourced more than {DEEPEST_INCLUDE} levels deep.")
-    text = re.sub(r"(?m)^[ \t]*#.*\n", "", read_text(path, top))
-    return re.sub(r"(?m)^[ \t]*source[ \t]+(\S+)", lambda m: _with_includes(top / m[1], top, depth + 1), text)
+    text = re.sub(r"(?m)^[ \t]*#.*\n", "", read_text(path, folders[0]))
+
+    def included(line: re.Match[str]) -> str:
+        places = [folder / line[1] for folder in folders]
+        return _with_includes(next(filter(Path.is_file, places), places[0]), folders, depth + 1)
+
+    return re.sub(r"(?m)^[ \t]*source[ \t]+(\S+)", included, text)
 
 
 def _modules(card: str) -> dict[str, tuple[str, str]]:
-    """The class and the text of each module, by name."""
+    """The class and the text of each module, by name. A module that is defined again adds to its text."""
     heads = list(re.finditer(r"(?m)^\s*module\s+(\w+)\s+(\w+)", card))
     ends = [head.start() for head in heads[1:]] + [len(card)]
-    return {head[2]: (head[1], card[head.end() : end]) for head, end in zip(heads, ends, strict=False)}
+    modules: dict[str, tuple[str, str]] = {}
+    for head, end in zip(heads, ends, strict=False):
+        modules[head[2]] = head[1], modules.get(head[2], ("", ""))[1] + card[head.end() : end]
+    return modules
 
 
 def _needed(modules: Mapping[str, tuple[str, str]], wanted: Collection[str]) -> set[str]:
@@ -82,13 +90,13 @@ def find_card(name: str, folder: Path, shipped_cards: Path) -> Path:
     return shipped[name]
 
 
-def slim_card(path: Path, detector: Detector, collections: Mapping[str, str]) -> str:
+def slim_card(path: Path, detector: Detector, collections: Mapping[str, str], shipped_cards: Path) -> str:
     """The card, followed by lines that replace its execution path and its branches."""
-    card = _with_includes(path, path.parent)
+    card = _with_includes(path, (path.parent, shipped_cards))
     modules = _modules(card)
-    writer = next((name for name, (kind, _) in modules.items() if kind == "TreeWriter"), None)
-    order = re.search(r"set\s+ExecutionPath\s*\{([^}]*)\}", card)
-    if writer is None or order is None:
+    order = "".join(re.findall(r"set\s+ExecutionPath\s*\{([^}]*)\}", card)[-1:]).split()
+    writer = next((name for name in order if name in modules and modules[name][0] == "TreeWriter"), None)
+    if writer is None:
         raise UserError(f"{path} is no Delphes card: it needs an ExecutionPath and a TreeWriter module.")
     branches = {
         row[1]: row for row in re.findall(r"add\s+Branch\s+(\S+)\s+(\S+)\s+(\S+)", modules[writer][1])
@@ -103,7 +111,7 @@ def slim_card(path: Path, detector: Detector, collections: Mapping[str, str]) ->
     return "\n".join(
         (
             card,
-            f"set ExecutionPath {{{' '.join(name for name in order[1].split() if name in needed)}}}",
+            f"set ExecutionPath {{{' '.join(name for name in order if name in needed)}}}",
             f"set {writer}::Branch {{{' '.join(' '.join(row) for row in dict.fromkeys(kept))}}}",
             "set MaxEvents 0\nset SkipEvents 0",
             *_overrides(detector.settings, modules),

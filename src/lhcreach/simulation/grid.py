@@ -8,12 +8,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from lhcreach.cache import digest
+from lhcreach.config.simulation import Survey
 from lhcreach.errors import UserError
 from lhcreach.simulation.madgraph_bridge import ask_madgraph, process_commands
 from lhcreach.simulation.programs import Job, Workshop
 from lhcreach.simulation.ufo_model import Ufo
 
-SURVEY = "survey grid --points=1000 --iterations=5 --accuracy=0.03"
+SURVEY = "survey grid --points={points} --iterations=5 --accuracy={accuracy:g}"
 SURVEY_ITERATIONS = 5
 DEFAULTS = {
     "use_syst": True,
@@ -53,10 +54,17 @@ class GridRequest:
     card: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
     bias_power: float = 0.0
+    survey: Survey = field(default_factory=Survey)
+
+    @property
+    def survey_command(self) -> str:
+        return SURVEY.format(points=self.survey.points, accuracy=self.survey.accuracy)
 
     def key(self, workshop: Workshop) -> str:
         parts = (self.process, self.define, self.energy_gev, self.card, self.settings, self.bias_power)
-        return digest(self.ufo.key, parts, SURVEY, DEFAULTS, workshop.toolchain.versions()["madgraph"])
+        return digest(
+            self.ufo.key, parts, self.survey_command, DEFAULTS, workshop.toolchain.versions()["madgraph"]
+        )
 
 
 @dataclass(frozen=True)
@@ -170,7 +178,9 @@ def prepare_grid(request: GridRequest, workshop: Workshop) -> Grid:
             _add_decay_tables(process / "Cards" / "param_card.dat", request.ufo.decay_tables)
             shorten_hopeless_channels(process / "Source" / "dsample.f")
             # One core: MadEvent's parallel build writes one archive from two make targets.
-            (job.folder / "survey.txt").write_text(f"set run_mode 0\nset nb_core 1\n{SURVEY}\n")
+            (job.folder / "survey.txt").write_text(
+                f"set run_mode 0\nset nb_core 1\n{request.survey_command}\n"
+            )
             job.run([workshop.toolchain.python, "-O", "process/bin/madevent", "survey.txt"])
             if not (channels := _surveyed_channels(process, job)):
                 raise UserError(

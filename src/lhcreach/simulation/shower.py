@@ -121,7 +121,7 @@ def shower(
     """The events of an LHE file that pass any matching veto, with their ids and weights."""
     header, texts = split_lhe(lhe)
     settings = {"Beams:frameType": 4, "Main:numberOfEvents": len(events) + 1}
-    matching = matching_settings(showering.matching, decoded(header))
+    matching = matching_settings(showering.matching, decoded(header), showering.pythia_card)
     nominal = np.where(events.weights[:, 0] == 0, np.abs(events.weights).max() * 1e-20, events.weights[:, 0])
     (job.folder / "events.lhe").write_bytes(lhe_file(header, list(texts), nominal, numbered=True))
     result = _run(job, showering, settings | matching, seed, workshop)

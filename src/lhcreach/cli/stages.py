@@ -94,7 +94,9 @@ def score(
 
 
 def init(
-    name: Annotated[str, typer.Argument(help="A built-in study (ttbb) or a template (eft, search, files).")],
+    name: Annotated[
+        str, typer.Argument(help="A built-in study (ttbb, ttbar, vlq) or a template (eft, search, files).")
+    ],
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default, the name.")] = None,
 ) -> None:
     """Write a commented copy of a built-in study or template, to edit."""

@@ -15,6 +15,7 @@ from benchmarks.measure import Comparison
 
 MODULES = {
     "chain": ("chain-ttbb",),
+    "chain_ttbar": ("chain-ttbar",),
     "weights": ("weights",),
     "observables": ("observables",),
     "edgeconv": ("edgeconv-train", "edgeconv-score"),

@@ -4,6 +4,7 @@ Samples differ in how evenly their weights fall, so the yield is counted in effe
 """
 
 import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from lhcreach.simulation.shower import shower
 from lhcreach.simulation.weights import with_polynomial_weights
 
 SIZES = (10, SAMPLE_SIZE)
+UNIT = "effective selected events/s"
 PEER = "MadGraph, its reweight, and DelphesPythia8 with the CMS card"
 
 
@@ -33,20 +35,20 @@ def effective_events(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
-def _effective_selected(events: Events, study: Run) -> float:
+def effective_selected(events: Events, study: Run) -> float:
     return effective_events(select(events, study.study.selection, study.folder).events.weights[:, 0])
 
 
-def _our_rate(study: Run, scratch: Path) -> float:
+def our_rate(study: Run, chunks: Sequence[Chunk], scratch: Path) -> float:
     """An empty cache, so that every chunk is simulated anew."""
-    workshop, chunks = replace(workshop_of(study), cache=Cache(scratch)), first_chunks(study)
+    workshop = replace(workshop_of(study), cache=Cache(scratch))
     simulated = timed(lambda: [simulate_chunk(chunk, workshop) for chunk in chunks])
     events = concatenate([load_events(path) for path in simulated.result])
     print(f"lhcreach: {len(events) / simulated.total_s:.3g} generated events/s")
-    return _effective_selected(events, study) / simulated.total_s
+    return effective_selected(events, study) / simulated.total_s
 
 
-def _generation(process: StockProcess, scratch: Path) -> tuple[Path, float]:
+def generation(process: StockProcess, scratch: Path) -> tuple[Path, float]:
     """The larger of two runs, and the events per second."""
     few, many = (timed(lambda n=n: process.generate(n, scratch / f"{n}.lhe.gz")) for n in SIZES)
     sizes = ((len(read_events(each.result)), each.children_s) for each in (few, many))
@@ -67,11 +69,15 @@ def _stock_detector(study: Run, chunk: Chunk, lhe: Path, count: int) -> Timed[Ev
 
 
 def _stock_rate(study: Run, reweight_rate: float, scratch: Path) -> float:
-    lhe, generation_rate = _generation(StockProcess.at(study, ALL_TEN), scratch)
+    lhe, generation_rate = generation(StockProcess.at(study, ALL_TEN), scratch)
     few, many = (_stock_detector(study, first_chunks(study)[0], lhe, count) for count in SIZES)
     detector_rate = marginal_rate((len(few.result), few.children_s), (len(many.result), many.children_s))
     rates = {"generation": generation_rate, "reweight": reweight_rate, "detector": detector_rate}
-    kept = _effective_selected(many.result, study) / len(many.result)
+    return chain_rate(rates, effective_selected(many.result, study) / len(many.result))
+
+
+def chain_rate(rates: Mapping[str, float], kept: float) -> float:
+    """From each stage's events per second, and the effective selected events per generated one."""
     print("stock:", *(f"{stage} {rate:.3g}/s," for stage, rate in rates.items()), f"{kept:.1%} effective")
     return kept / sum(1 / rate for rate in rates.values())
 
@@ -81,5 +87,5 @@ def run() -> list[Comparison]:
     (weighting,) = weights.run()
     with open_ttbb() as study, tempfile.TemporaryDirectory() as scratch:
         peer = _stock_rate(study, weighting.peer, Path(scratch))
-        ours = _our_rate(study, Path(scratch))
-    return [weighting, Comparison("chain-ttbb", "effective selected events/s", ours, peer, PEER)]
+        ours = our_rate(study, first_chunks(study), Path(scratch))
+    return [weighting, Comparison("chain-ttbb", UNIT, ours, peer, PEER)]

@@ -1,12 +1,14 @@
 """Section 2: the measured distributions, and the bounds from them alone."""
 
+import numpy as np
+
 from lhcreach.config.published import Published
 from lhcreach.inference import at_luminosity, limits
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Section, Table
-from lhcreach.records.limits import Limit
+from lhcreach.records.limits import Kind, Limit
 from lhcreach.records.yields import Yields
-from lhcreach.report.sections.shared import axis_label, limit_cell
+from lhcreach.report.sections.shared import axis_label, limit_cell, width_of
 
 PAPER, BASELINE = "paper", "distributions"
 
@@ -20,6 +22,25 @@ def measurement(outcome: Outcome) -> Published:
 def linear_limits(yields: Yields, name: str) -> list[Limit]:
     """The individual and the profiled one, at 95% CL."""
     return limits(yields, orders=["linear"], coefficients=[name])
+
+
+def stated_limit(
+    outcome: Outcome, name: str, method: str = BASELINE, scenario: str = PAPER, kind: Kind = "individual"
+) -> Limit:
+    return outcome.results.select(method=method, scenario=scenario, order="linear", kind=kind)[name]
+
+
+def gain(before: Limit, after: Limit) -> float:
+    """In percent of the interval's width; NaN where either is unbounded."""
+    return 100 * (1 - width_of(after) / width_of(before))
+
+
+def gain_cell(before: Limit, after: Limit) -> str:
+    """The error takes the two bounds as independent, which overstates it for a loose cut."""
+    if np.isnan(percent := gain(before, after)):
+        return "unbounded" if np.isnan(width_of(after)) else "bounded with the cut only"
+    error = (100 - percent) * np.hypot(before.relative_mc_error or 0, after.relative_mc_error or 0)
+    return f"{round(percent)} ± {error:.0f}"
 
 
 def _distributions(outcome: Outcome) -> Table:

@@ -10,23 +10,19 @@ from lhcreach.methods.fits import Fit, fit_method
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Figure, Layer, Line, Panel, Points, Rule, Section, Table
-from lhcreach.records.limits import Limit
+from lhcreach.records.limits import Kind
 from lhcreach.records.yields import Yields
-from lhcreach.report.sections.shared import values_of, width_of
-from lhcreach.studies.ttbar.report.baseline import BASELINE, PAPER, linear_limits, measurement
+from lhcreach.report.sections.shared import values_of
+from lhcreach.studies.ttbar.report import ceiling
+from lhcreach.studies.ttbar.report.baseline import BASELINE, PAPER, gain, gain_cell, linear_limits, measurement, stated_limit
 from lhcreach.studies.ttbar.report.pair import roc_lines, roc_panel
 
 SCORE, METHOD = "bsm", "gnn-cut"
-KINDS = ("individual", "profiled")
+KINDS: tuple[Kind, ...] = ("individual", "profiled")
 KEPT_SHARES = np.geomspace(0.7, 0.005, 9)
 """Of the SM, above each threshold of the scan."""
 MOST_ERROR = 0.25
 """Statistical control ends where a bound's Monte Carlo error is larger."""
-
-
-def _gain(before: Limit, after: Limit) -> float:
-    """In percent of the interval's width; NaN where either is unbounded."""
-    return 100 * (1 - width_of(after) / width_of(before))
 
 
 def _after_cuts(outcome: Outcome, baseline: Fit, thresholds: Floats) -> Iterator[Yields]:
@@ -44,11 +40,10 @@ def _after_cuts(outcome: Outcome, baseline: Fit, thresholds: Floats) -> Iterator
 
 def _scan_panel(outcome: Outcome, baseline: Fit, thresholds: Floats) -> Panel:
     (name,), layers = baseline.targets, list[Layer]()
-    found = [linear_limits(yields, name) for yields in _after_cuts(outcome, baseline, thresholds)]
-    for n, kind in enumerate(KINDS):
-        before = outcome.results.select(method=BASELINE, scenario=PAPER, order="linear", kind=kind)[name]
-        errors = [max(limit.relative_mc_error or 0 for limit in (before, x[n])) for x in found]
-        gains = np.where(np.array(errors) < MOST_ERROR, [_gain(before, x[n]) for x in found], np.nan)
+    found = [linear_limits(yields, name) for yields in _after_cuts(outcome, baseline, np.r_[0, thresholds])]
+    for n, (kind, (before, *after)) in enumerate(zip(KINDS, zip(*found, strict=True), strict=True)):
+        errors = [max(limit.relative_mc_error or 0 for limit in (before, x)) for x in after]
+        gains = np.where(np.array(errors) < MOST_ERROR, [gain(before, x) for x in after], np.nan)
         if np.isfinite(gains).sum() > 1:
             x = thresholds[: len(gains)]
             layers += [Line(x, gains, kind, n + 1, bool(n)), Points(x, gains, colour=n + 1)]
@@ -57,15 +52,8 @@ def _scan_panel(outcome: Outcome, baseline: Fit, thresholds: Floats) -> Panel:
 
 
 def _table(outcome: Outcome) -> Table:
-    def cell(name: str, scenario: str, kind: str) -> str:
-        before, after = (
-            outcome.results.select(method=method, scenario=scenario, order="linear", kind=kind)[name]
-            for method in (BASELINE, METHOD)
-        )
-        if np.isnan(gain := _gain(before, after)):
-            return "unbounded" if np.isnan(width_of(after)) else "bounded with the cut only"
-        error = (100 - gain) * np.hypot(before.relative_mc_error or 0, after.relative_mc_error or 0)
-        return f"{gain:.0f} ± {error:.0f}"
+    def cell(name: str, scenario: str, kind: Kind) -> str:
+        return gain_cell(*(stated_limit(outcome, name, x, scenario, kind) for x in (BASELINE, METHOD)))
 
     columns, rows = [(s, kind) for s in reversed(outcome.study.scenarios) for kind in KINDS], []
     for fit in outcome.fits_of(METHOD, PAPER):
@@ -89,8 +77,8 @@ def _table(outcome: Outcome) -> Table:
 
 def section(outcome: Outcome) -> Section:
     lines = roc_lines(outcome, "gnn")
-    panels = [roc_panel(group) for group in ([*lines[1:5], lines[-2]], lines[5:9], lines[9:-2], lines[-1:])]
-    curves = Figure("paper-06", "Figure 6: the ROC curves of the fourteen classes.", panels)
+    panels = [roc_panel(lines[start : start + 4]) for start in range(0, len(lines), 4)]
+    curves = Figure("paper-06", "Figure 6: the ROC curves of each class against the rest.", panels)
     sm = outcome.tables[0].events.weights[:, 0]
     thresholds = np.unique(thresholds_keeping(KEPT_SHARES, values_of(outcome.tables, SCORE), sm))
     scans = [_scan_panel(outcome, fit, thresholds) for fit in outcome.fits_of(BASELINE, PAPER)]
@@ -100,4 +88,4 @@ def section(outcome: Outcome) -> Section:
     )
     shown = [panel for panel in scans if len(panel.layers) > 1]
     gains = [Figure("paper-07", caption, shown, 3)] if shown else []
-    return Section("Thirteen operators", [curves, *gains, _table(outcome)])
+    return Section("Thirteen operators", [curves, *gains, _table(outcome), ceiling.table(outcome)])

@@ -90,7 +90,7 @@ networks:
     convolutions: [60, 60]
     hidden: [40]
     fixed_widths: true
-    training: &training {learning_rate: 0.001, plateau: 3, patience: 10, epochs: 100, batch: 100}
+    training: &training {learning_rate: 0.001, plateau: 3, patience: 10, epochs: 25, batch: 100}  # The paper allows 100.
     outputs:
       bsm: {value: 1 - gnn_SM, label: P(BSM)}
   pair:  # The two-operator example.

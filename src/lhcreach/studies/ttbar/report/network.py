@@ -15,7 +15,7 @@ from lhcreach.records.document import Figure, Layer, Line, Panel, Paragraph, Poi
 from lhcreach.studies.ttbar.graph import TYPES
 
 DEPTHS = (1, 2, 3, 5)
-SCAN_EVENTS = 25_000
+SCAN_EVENTS = 8000
 
 
 def _graph(features: Features) -> Figure:

@@ -34,7 +34,9 @@ def _stock_process(study: Run) -> StockProcess:
 def _reweight_rate(study: Run, process: StockProcess, lhe: Path) -> float:
     directions = study.study.coefficients
     names = {name for direction in directions.values() for name in direction}
-    models = (along(process.request.ufo, directions, point).values() for point in basis_points(list(directions)))
+    models = (
+        along(process.request.ufo, directions, point).values() for point in basis_points(list(directions))
+    )
     points = [{name: values[name] for name in sorted(names)} for values in models]
     runs = (reweight(process, excerpt(lhe, range(size)), points) for size in REWEIGHTED)
     return marginal_rate(*((len(each.result), each.children_s) for each in runs))

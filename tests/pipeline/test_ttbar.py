@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import lhcreach
 from lhcreach.analysis import check, select
 from lhcreach.events.store import load_events
 from lhcreach.events.yoda import read_estimates
@@ -75,3 +76,25 @@ def test_every_bin_equals_rivets_on_the_same_events(showered, tmp_path):
         np.testing.assert_allclose(
             ours, np.nan_to_num(theirs.values[1:-1]) * np.diff(theirs.edges), atol=0.01
         )
+
+
+@pytest.mark.toolchain
+def test_a_tiny_run_draws_the_papers_figures_and_bounds_a_rate_as_cms_does(tmp_path):
+    """At a fixed width phiq3 only scales each decay, by (1 + C)^2, so its bound is that of CMS's best bin."""
+    coefficients = load_study("ttbar")[0].coefficients
+    overrides = {
+        "coefficients": {name: coefficients[name] for name in ("phiq3_33", "qq3_ii33", "qu8_ii33")},
+        "samples.ttbar.events": 2000,
+        "samples.ttbar.madgraph.process": "u u~ > t t~, t > b e+ ve, t~ > b~ d u~",
+        "samples.ttbar.madgraph.mixture": [{}],
+        "samples.ttbar.k_factor": 100,
+        "networks.gnn.training.epochs": 2,
+        "networks.pair.training.epochs": 2,
+    }
+    results = lhcreach.run("ttbar", out=tmp_path, overrides=overrides, workers=1, progress=False)
+    paper, default = (
+        results.select(method="distributions", scenario=name)["phiq3_33"] for name in ("paper", "default")
+    )
+    assert paper.intervals[0][1] == pytest.approx(1.96 * 0.0872 / 4, rel=0.02)
+    assert default.intervals == ((None, None),)
+    assert len(list((tmp_path / "figures").glob("paper-0[1-6].pdf"))) == 6

@@ -27,7 +27,7 @@ KEPT_SHARES = np.geomspace(0.8, 0.003, 15)
 """Of the SM, above each threshold that is tried."""
 HELD_OUT = 0.2
 """The share of the events that choose among several distributions, and give no result."""
-CAUTION = 1.0
+CAUTION = 2.0
 """The Monte Carlo errors by which each chi-square is lowered, so that the best of many is not the noisiest."""
 UNKNOWN = 1e3
 """The relative variance of a starved cell, and of a normalised distribution's sum."""
@@ -90,7 +90,7 @@ class _Ranking:
     def chi_square(self, candidate: Candidate, sums: Floats, share: float) -> Floats:
         """For sums (5, ..., cells) over a share of the events; minus infinity where every cell is starved."""
         count, deviation, ww, ws, ss = sums
-        alive = (count > 0) & (count**2 >= share * self.scenario.fewest_effective_events * ww)
+        alive = (count > 0) & (count**2 >= self.scenario.fewest_effective_events * ww)
         inverse = np.divide(1, count, out=np.zeros_like(count), where=alive)
         shift = deviation * inverse
         noise = np.maximum(ss - 2 * shift * ws + shift**2 * ww, 0) * inverse**2

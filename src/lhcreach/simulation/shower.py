@@ -53,7 +53,9 @@ class Showering:
 
     def key(self, workshop: Workshop) -> str:
         matching = self.matching and self.matching.model_dump()
-        objects = (PARTICLE_LEVEL, self.truth.model_dump()) if self.truth else (self.delphes_card, self.collections)
+        objects = (
+            (PARTICLE_LEVEL, self.truth.model_dump()) if self.truth else (self.delphes_card, self.collections)
+        )
         cards = (self.pythia_card, *objects)
         return digest(self.level, cards, matching, self.keep_files, workshop.toolchain.versions())
 

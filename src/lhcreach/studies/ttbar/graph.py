@@ -20,6 +20,8 @@ CHAIN_EDGES = ((0, 2), (1, 2), (2, 3), (4, 5), (3, 5))
 PARENTS = np.array([-1, 4, 5, 3])
 """The node that a jet of each role comes from."""
 NEAR = 0.8
+POLES = {"W": (80.4, 2.1), "top": (172.5, 1.4)}
+"""Mass and width. Contact terms act off the pole, which the mass alone hardly shows among those of other nodes."""
 
 
 def _nodes(objects: ak.Array) -> ak.Array:
@@ -28,9 +30,13 @@ def _nodes(objects: ak.Array) -> ak.Array:
     for name, kind in CHAIN.items():
         texts = {feature: transverse.get(f"{name}.{feature}", f"{name}.{feature}") for feature in FEATURES}
         columns = {key: ak.to_numpy(ak.fill_none(x, np.nan)) for key, x in derive(objects, texts).items()}
+        mass, width = POLES.get(kind, (0, np.inf))
+        columns["off_shell"] = np.arcsinh((columns["mass"] - mass) / width)
         parts.append(ak.unflatten(ak.Array({**columns, "type": np.full(len(objects), TYPES.index(kind))}), 1))
     jets = derive(objects, {feature: f"assigned.{feature}" for feature in FEATURES})
-    parts.append(ak.zip({**jets, "type": TYPES.index("jet") + (objects.assigned.btag != 0)}))
+    parts.append(
+        ak.zip({**jets, "off_shell": 0.0, "type": TYPES.index("jet") + (objects.assigned.btag != 0)})
+    )
     return ak.concatenate(parts, axis=1)
 
 

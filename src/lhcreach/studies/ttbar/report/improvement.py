@@ -6,47 +6,54 @@ import numpy as np
 
 from lhcreach.config.statistics import Method, Threshold
 from lhcreach.methods.choosing import thresholds_keeping
-from lhcreach.methods.fits import Fit, fit_method
+from lhcreach.methods.fits import fit_method
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Figure, Layer, Line, Panel, Points, Rule, Section, Table
-from lhcreach.records.limits import Kind
-from lhcreach.records.yields import Yields
+from lhcreach.records.limits import Kind, Limit
 from lhcreach.report.sections.shared import values_of
 from lhcreach.studies.ttbar.report import ceiling
-from lhcreach.studies.ttbar.report.baseline import BASELINE, PAPER, gain, gain_cell, linear_limits, measurement, stated_limit
+from lhcreach.studies.ttbar.report.baseline import (
+    BASELINE,
+    PAPER,
+    gain,
+    gain_cell,
+    linear_limits,
+    measurement,
+    stated_limit,
+)
 from lhcreach.studies.ttbar.report.pair import roc_lines, roc_panel
 
 SCORE, METHOD = "bsm", "gnn-cut"
 KINDS: tuple[Kind, ...] = ("individual", "profiled")
-KEPT_SHARES = np.geomspace(0.7, 0.005, 9)
+KEPT_SHARES = np.geomspace(0.7, 0.005, 7)
 """Of the SM, above each threshold of the scan."""
 MOST_ERROR = 0.25
 """Statistical control ends where a bound's Monte Carlo error is larger."""
 
 
-def _after_cuts(outcome: Outcome, baseline: Fit, thresholds: Floats) -> Iterator[Yields]:
-    """The baseline's distribution above each threshold, for as long as simulated events fill one bin."""
-    published, name = measurement(outcome), baseline.binned.channels[0].name.partition(", bin")[0]
-    own = published.model_copy(update={"distributions": {name: published.distributions[name]}})
+def _after_cuts(outcome: Outcome, name: str, thresholds: Floats) -> Iterator[list[Limit]]:
+    """From the most sensitive input above each threshold, for as long as simulated events fill one bin."""
     scenario = outcome.study.scenarios[PAPER].model_copy(update={"thresholds": "stated"})
     for threshold in thresholds:
-        method = Method(cut=Threshold(on=SCORE, above=threshold), published=own)
-        fit = fit_method(outcome.study, (METHOD, PAPER), method, scenario, outcome.tables, baseline.targets)
+        method = Method(cut=Threshold(on=SCORE, above=threshold), published=measurement(outcome))
+        fit = fit_method(outcome.study, (METHOD, PAPER), method, scenario, outcome.tables, (name,))
         if fit.binning.cut is None or fit.binning.cut.edges[0, 0] != threshold:
             return
-        yield fit.yields()
+        yield linear_limits(fit.yields(), name)
 
 
-def _scan_panel(outcome: Outcome, baseline: Fit, thresholds: Floats) -> Panel:
-    (name,), layers = baseline.targets, list[Layer]()
-    found = [linear_limits(yields, name) for yields in _after_cuts(outcome, baseline, np.r_[0, thresholds])]
-    for n, (kind, (before, *after)) in enumerate(zip(KINDS, zip(*found, strict=True), strict=True)):
-        errors = [max(limit.relative_mc_error or 0 for limit in (before, x)) for x in after]
-        gains = np.where(np.array(errors) < MOST_ERROR, [gain(before, x) for x in after], np.nan)
+def _scan_panel(outcome: Outcome, name: str, thresholds: Floats) -> Panel:
+    found, layers = list(_after_cuts(outcome, name, thresholds)), list[Layer]()
+    for n, kind in enumerate(KINDS):
+        before, x = stated_limit(outcome, name, kind=kind), thresholds[: len(found)]
+        errors = np.array([after[n].relative_mc_error or 0 for after in found])
+        gains = np.where(errors < MOST_ERROR, [gain(before, after[n]) for after in found], np.nan)
         if np.isfinite(gains).sum() > 1:
-            x = thresholds[: len(gains)]
-            layers += [Line(x, gains, kind, n + 1, bool(n)), Points(x, gains, colour=n + 1)]
+            layers += [
+                Line(x, gains, kind, n + 1, bool(n)),
+                Points(x, gains, (100 - gains) * errors, colour=n + 1),
+            ]
     ends = (thresholds[0], thresholds[-1])
     return Panel([*layers, Rule("y", 0)], "cut on P(BSM)", "improvement [%]", name, x_range=ends)
 
@@ -81,10 +88,11 @@ def section(outcome: Outcome) -> Section:
     curves = Figure("paper-06", "Figure 6: the ROC curves of each class against the rest.", panels)
     sm = outcome.tables[0].events.weights[:, 0]
     thresholds = np.unique(thresholds_keeping(KEPT_SHARES, values_of(outcome.tables, SCORE), sm))
-    scans = [_scan_panel(outcome, fit, thresholds) for fit in outcome.fits_of(BASELINE, PAPER)]
+    scans = [_scan_panel(outcome, name, thresholds) for name in outcome.study.parameters]
     caption = (
-        "Figure 7: how much a cut narrows each bound from its baseline distribution. A bound is left out where it "
-        f"is open, or its Monte Carlo error exceeds {MOST_ERROR:.0%}."
+        "Figure 7: how much a cut narrows each linear bound of the baseline. A bound is left out where it "
+        f"is open, or its Monte Carlo error exceeds {MOST_ERROR:.0%}. A profiled one is open where its input "
+        "does not resolve all coefficients."
     )
     shown = [panel for panel in scans if len(panel.layers) > 1]
     gains = [Figure("paper-07", caption, shown, 3)] if shown else []

@@ -65,12 +65,13 @@ def _remedy(binning: Binning, backgrounds: Sequence[Table]) -> str:
 
 
 def _joined(sums: Floats, fewest: float) -> list[list[int]]:
-    """The poorest bin joins its poorer neighbour, until none is starved."""
+    """The poorest bin joins a starved neighbour, or else the one that it harms least, until none is starved."""
     groups = [[cell] for cell in range(sums.shape[1])]
     while len(groups) > 1 and (effective := _effective_events(sums, groups)).min() < fewest:
         poorest = int(effective.argmin())
         neighbours = [n for n in (poorest - 1, poorest + 1) if 0 <= n < len(groups)]
-        first = min(poorest, min(neighbours, key=lambda n: effective[n]))
+        together = _effective_events(sums, [groups[poorest] + groups[n] for n in neighbours])
+        first = min(poorest, max(zip(effective[neighbours] < fewest, together, neighbours, strict=True))[-1])
         groups[first : first + 2] = [groups[first] + groups[first + 1]]
     return groups
 

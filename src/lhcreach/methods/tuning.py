@@ -146,8 +146,25 @@ def _added(below: Floats, edges: int, goal: Goal, bins: int) -> list[int]:
     return chosen
 
 
+def _signal_quantiles(values: Floats, signal: Floats, bins: int) -> Floats:
+    """Equal shares of the signal, after a first bin with little of it that measures the background.
+
+    A search's few background events would scatter tuned edges, and the folds would then add unlike bins.
+    """
+    known = ~np.isnan(values) & (signal > 0)
+    shares = np.linspace(0, 1, bins)[:-1] + (np.arange(bins - 1) == 0) * 0.25 / bins
+    edges = (
+        np.quantile(values[known], shares, weights=signal[known], method="inverted_cdf")
+        if known.any()
+        else []
+    )
+    return np.append(-np.inf, edges)
+
+
 def best_edges(values: Floats, goal: Goal, bins: int) -> Floats:
     """Lower edges from minus infinity. Once all are there, each moves to its best place between its neighbours."""
+    if goal.is_signal:
+        return _signal_quantiles(values, goal.linear[:, 0], bins)
     goal = goal.near_limits(values)
     goal = replace(goal, fewest_effective_events=MARGIN * goal.fewest_effective_events)
     edges, below = _candidates(values, goal, bins)

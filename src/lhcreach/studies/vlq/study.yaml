@@ -219,8 +219,40 @@ selection:
                       label: largest mass of a close jet pair, unit: GeV}
     mean_ptd: {value: "mean(jets[:4].ptd)", label: mean $p_TD$ of four jets}
 
+networks:
+  gnn:  # Section IV of the paper: pre-trained on the whole grid, then fine-tuned at each point.
+    <<: &network
+      graph: graph.py:event_graph
+      graph_options: {neighbours: 4}
+      layer: gatv2
+      convolutions: [32, 32, 32, 32, 32]
+      residual: true
+      hidden: [32, 32, 16, 16]
+      batch_norm: true
+      dropout: 0.5
+      training: {learning_rate: 0.005, weight_decay: 0.0001, annealing: true, plateau: null, epochs: 5, most_steps: 150}
+    fine_tuning: {steps: 100, learning_rate: 0.003}
+    tune:                                    # For: lhcreach tune vlq gnn
+      training.learning_rate: {low: 0.0005, high: 0.02, log: true}
+      training.weight_decay: {low: 0.00001, high: 0.1, log: true}
+      training.batch: [128, 256, 512]
+      graph_options.neighbours: {low: 2, high: 8}
+      dropout: {low: 0.0, high: 0.5}
+      hidden: [[32, 32, 16, 16], [64, 64, 32, 32]]
+  # The paper's two comparisons.
+  gcn: {<<: *network, layer: gcn}
+  sage: {<<: *network, layer: sage}
+  plain: {<<: *network, loss: plain}
+  optimal: {ensemble: 1}
+
 methods:
-  rate: {}
+  gnn-pretrained:
+    cut: {on: gnn_signal}
+  gnn-cut:
+    cut: {on: gnn_at_point}
+  # Beyond the paper: boosted trees on the observables, and the learnt likelihood ratio.
+  bdt: {learned: bdt}
+  optimal: {learned: optimal}
 
 scenarios:
   default:
@@ -246,3 +278,6 @@ scenarios:
     most_bins: 1
     most_joint_bins: 1
     fewest_effective_events: 10
+
+# The figures of the paper. They need the methods and the scenario "paper" above; remove this line if you change those.
+report: lhcreach.studies.vlq.report:sections

@@ -56,8 +56,10 @@ class Events:
 
     def with_fields(self, fields: Mapping[str, object]) -> Self:
         """The same events, with further numbers (events,) beside their objects."""
-        known = {name: self.objects[name] for name in self.objects.fields}
-        return replace(self, objects=ak.Array({**known, **fields}))
+        contents = {name: self.objects.layout[name] for name in self.objects.fields}
+        contents |= {name: ak.to_layout(values) for name, values in fields.items()}
+        records = ak.contents.RecordArray(list(contents.values()), list(contents), length=len(self))
+        return replace(self, objects=ak.Array(records))
 
     def weights_at(self, point: Mapping[str, float]) -> Floats:
         """Each event's weight in pb at one value of the coefficients."""

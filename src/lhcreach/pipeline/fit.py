@@ -1,10 +1,12 @@
 """The fourth stage: yields for every method in every scenario, and the limits or the reach from them."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import get_args
 
+from lhcreach.config.search import Search
 from lhcreach.config.simulation import Scale
 from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, UserError
@@ -13,12 +15,16 @@ from lhcreach.inference.searches import discovery_strength
 from lhcreach.methods.fits import Fit, at_point, fit_method, in_scenario, target_groups
 from lhcreach.methods.measured import measured_yields
 from lhcreach.methods.tables import Table
+from lhcreach.methods.templates import expected_counts
 from lhcreach.pipeline.executor import Executor
 from lhcreach.records.limits import Limit, Order, SearchResult
 from lhcreach.records.results import SignalPoint
+from lhcreach.records.yields import Yields
 
 LEVELS = (0.68, 0.95)
 TOYS = 2000
+NEAR = 2.0
+FEW_EVENTS = 50
 
 
 def make_fits(study: Study, tables: Sequence[Table]) -> list[Fit]:
@@ -77,11 +83,22 @@ def coefficient_limits(
     return sorted(found, key=lambda limit: study.parameters.index(limit.coefficient))
 
 
+def _needs_toys(yields: Yields, limit: float | None, search: Search) -> bool:
+    """Where the limit may decide a reach, or where counts are low."""
+    is_near = any(
+        abs(math.log((limit or math.inf) / factor)) < math.log(NEAR) for _, factor in search.strengths
+    )
+    return is_near or expected_counts(yields.channels[0], {}).min() < FEW_EVENTS
+
+
 def _search_results(
     fit: Fit, study: Study, toys: int, luminosity_fb: float
 ) -> tuple[SearchResult, float | None]:
     yields, cl = at_luminosity(fit.yields(), luminosity_fb), study.scenarios[fit.scenario].exclusion_cl
-    return search(yields, cl=cl, toys=toys, seed=study.seed), discovery_strength(yields)
+    result = search(yields, cl=cl)
+    if toys and study.search and _needs_toys(yields, result.expected_limit, study.search):
+        result = search(yields, cl=cl, toys=toys, seed=study.seed)
+    return result, discovery_strength(yields)
 
 
 def signal_points(

@@ -46,7 +46,8 @@ def chooser(wanted: Sequence[str], terms: Sequence[str]) -> Floats:
     [[0.0, 1.0], [0.0, 0.0]]
     """
     own = [sorted(factors(term)) for term in terms]
-    return np.array([[sorted(factors(term)) == other for other in own] for term in wanted], float)
+    matches = [[sorted(factors(term)) == other for other in own] for term in wanted]
+    return np.array(matches, float).reshape(len(wanted), len(terms))
 
 
 def as_forms(weights: Floats) -> Floats:

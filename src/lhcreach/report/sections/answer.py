@@ -106,7 +106,7 @@ def _cautions(outcome: Outcome) -> list[Block]:
 
 def _footing(outcome: Outcome) -> str:
     if outcome.study.search:
-        return "Toys check its limits. The rest is asymptotic, and too strong where few events are expected."
+        return "Toys check its limits near the reach and at low counts. The other results are asymptotic."
     units = "Coefficients are in the model's units: TeV⁻² for dimension six at Λ = 1 TeV. "
     return units + "At the quick scale the events are few and no toys are thrown." * (
         outcome.results.scale == "quick"

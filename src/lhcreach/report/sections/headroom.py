@@ -36,7 +36,10 @@ def _refits(outcome: Outcome, chosen: Subjects, method: Method, tables: Sequence
     scenario = study.scenarios[study.headline_scenario]
 
     def refit(fit: Fit, targets: tuple[str, ...]) -> Fit:
-        return fit_method(study, ("", ""), method, scenario, at_point(tables, study, fit.point), targets)
+        present = at_point(
+            [t.with_only(method.uses) for t in tables if t.point in ({}, fit.point)], study, fit.point
+        )
+        return fit_method(study, ("", ""), method, scenario, present, targets)
 
     if method.learned or study.search:
         return [refit(fit, fit.targets) for fit, _ in chosen.values()]

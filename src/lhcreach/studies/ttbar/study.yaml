@@ -90,7 +90,7 @@ networks:
     convolutions: [60, 60]
     hidden: [40]
     fixed_widths: true
-    training: &training {learning_rate: 0.001, plateau: 3, patience: 10, epochs: 25, batch: 100}  # The paper allows 100.
+    training: &training {learning_rate: 0.001, plateau: 3, patience: 10, epochs: 15, batch: 100}  # The paper allows 100.
     outputs:
       bsm: {value: 1 - gnn_SM, label: P(BSM)}
   pair:  # The two-operator example.
@@ -99,7 +99,7 @@ networks:
     hidden: [40]
     fixed_widths: true
     classes: {SM: "1", qu8: qu8_ii33, qq3: qq3_ii33}
-    training: *training
+    training: {<<: *training, epochs: 10}
     outputs:
       either: {value: pair_qu8 + pair_qq3, label: P(BSM)}
 

@@ -32,7 +32,7 @@ def in_batches(function: Callable[..., Tensor], inputs: list[Tensor]) -> Tensor:
 def module_for(network: Network, scaling: Scaling, folder: Path, grid: Floats | None) -> nn.Module:
     """``grid`` is a search's coordinates, (points, coordinates)."""
     if network.kind == "ratios" and grid is not None:
-        return Parametrised(build_module(network, scaling.inputs, RANK, folder), grid)
+        return Parametrised(build_module(network, scaling.inputs, 1 + RANK, folder), grid)
     return build_module(network, scaling.inputs, len(network.classes) - (network.kind == "ratios"), folder)
 
 

@@ -26,6 +26,7 @@ class Parametrised(nn.Module):
         )
 
     def forward(self, *inputs: Tensor) -> Tensor:
-        """(events, points)."""
-        weights = self.weighing(2 * self.points)
-        return nn.functional.linear(self.body(*inputs), weights[:, 1:] + RANK**-0.5, weights[:, 0])
+        """(events, 1 + points). The body's first number belongs to no point, and is passed on."""
+        weights, numbers = self.weighing(2 * self.points), self.body(*inputs)
+        at_points = nn.functional.linear(numbers[:, 1:], weights[:, 1:] + RANK**-0.5, weights[:, 0])
+        return torch.column_stack([numbers[:, 0], at_points])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from lhcreach.config.learning import Network
@@ -17,6 +18,8 @@ SATURATION = 4.0
 """Beyond sinh of this many typical deviations, an event's pull on a ratio stops growing."""
 BACKGROUND_EXCESS = 300.0
 """A search is decided where little background is left, so that is where its ratio must be right."""
+USUAL_PB, LOG_UNIT = 1e-5, 3.0
+"""These bring the logarithm of a weight near to one."""
 
 
 def balanced(weights: Floats, names: Sequence[str]) -> Floats:
@@ -104,27 +107,28 @@ class Ratios:
 
 @dataclass(frozen=True)
 class GridPoints:
-    """Each score is the logarithm of one grid point's signal density over the background's.
+    """Scores are the logarithms of the background's weights in pb, then of each point's signal over the background.
 
     Weights are (events, 3): as background, as signal, and a signal event's place on the grid.
     A background event is set against every point at once.
     """
 
     def targets(self, weights: Floats) -> Floats:
-        return np.column_stack([balanced(weights[:, :2], ["background", "signal"]), weights[:, 2]])
+        sizes = np.log(np.abs(weights[:, 0]) / USUAL_PB + 1e-30) / LOG_UNIT
+        return np.column_stack([balanced(weights[:, :2], ["background", "signal"]), weights[:, 2], sizes])
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        odds, softplus = outputs - math.log(BACKGROUND_EXCESS), nn.functional.softplus
-        own = odds.gather(1, targets[:, 2:].long())[:, 0]
-        return (
-            BACKGROUND_EXCESS * targets[:, 0] * softplus(odds).mean(dim=1) + targets[:, 1] * softplus(-own)
-        ).mean()
+        background, signal, place, size = targets.T
+        odds, softplus = outputs[:, 1:] - math.log(BACKGROUND_EXCESS), nn.functional.softplus
+        own = odds.gather(1, place[:, None].long())[:, 0]
+        entropy = BACKGROUND_EXCESS * background * softplus(odds).mean(dim=1) + signal * softplus(-own)
+        return (entropy + (background != 0) * (outputs[:, 0] - size) ** 2).mean()
 
     def accuracy(self, outputs: Tensor, targets: Tensor) -> float:
         return math.nan
 
     def scores(self, outputs: Tensor) -> Tensor:
-        return outputs
+        return torch.column_stack([LOG_UNIT * outputs[:, 0] + math.log(USUAL_PB), outputs[:, 1:]])
 
 
 Objective = Classes | Ratios | GridPoints

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from lhcreach.analysis import evaluate
-from lhcreach.config.learned import AT_POINT
+from lhcreach.config.learned import AT_POINT, NUISANCE_LABELS
 from lhcreach.config.learning import Network
 from lhcreach.events.table import Events
 from lhcreach.learning.features import Features, features_of
@@ -31,11 +31,10 @@ def member_file(fold: int, member: int) -> str:
 
 def score_names(name: str, network: Network, in_search: bool = False) -> list[str]:
     """Those that all grid points share."""
-    labels = list(network.classes)
-    return [
-        f"{name}_{label}"
-        for label in (labels if network.kind == "classifier" else [] if in_search else labels[1:])
-    ]
+    labels: Sequence[str] = list(network.classes)[network.kind != "classifier" :]
+    if in_search and network.kind != "classifier":
+        labels = NUISANCE_LABELS[: network.kind == "ratios"]
+    return [f"{name}_{label}" for label in labels]
 
 
 def has_point_scores(network: Network, in_search: bool) -> bool:

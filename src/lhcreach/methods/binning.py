@@ -12,7 +12,7 @@ from lhcreach.events.ids import uniform
 from lhcreach.events.table import Events
 from lhcreach.learning.folds import result_fold
 from lhcreach.methods.cells import Partition
-from lhcreach.methods.optimal import OptimalObservable
+from lhcreach.methods.optimal import OptimalObservable, SearchObservable
 from lhcreach.methods.tables import region_field
 from lhcreach.records.arrays import Floats, Ids, Ints, Mask
 
@@ -26,7 +26,7 @@ class Variable:
     """(folds, bins): each bin's lower edge. In a fold with fewer bins, some are empty."""
     upper: float = np.inf
     """The last bin's upper edge."""
-    learnt: OptimalObservable | None = None
+    learnt: OptimalObservable | SearchObservable | None = None
     """It then gives the values, and ``expression`` only names them."""
 
     def _values(self, events: Events, folds: Ints) -> Floats:

@@ -8,7 +8,7 @@ from lhcreach.config.learned import AT_POINT, NUISANCE_LABELS, ratio_label
 from lhcreach.learning.folds import FOLDS
 from lhcreach.methods.binning import Binning, Cells, Variable, aligned
 from lhcreach.methods.cells import matched, partition
-from lhcreach.methods.optimal import OptimalObservable, Recipe
+from lhcreach.methods.optimal import OptimalObservable, Recipe, SearchObservable
 from lhcreach.methods.tables import FB_PER_PB
 from lhcreach.methods.tuner import Tuner, tuned
 from lhcreach.methods.tuning import Goal
@@ -61,6 +61,14 @@ def _observable(network: str, tuner: Tuner) -> tuple[OptimalObservable, list[Flo
     return OptimalObservable(names, recipes), values, goals
 
 
+def _search_observable(network: str, tuner: Tuner) -> tuple[SearchObservable, list[Floats], list[Goal]]:
+    least = tuner.scenario.fewest_effective_events * tuner.study.luminosity_fb[0] * FB_PER_PB
+    observable = SearchObservable(network + AT_POINT, f"{network}_{NUISANCE_LABELS[0]}", least)
+    values = np.concatenate([observable.values(table.tuning, tuner.folds) for table in tuner.tables])
+    folds = tuner.folds == np.arange(FOLDS)[:, None]
+    return observable, [values[rows] for rows in folds], [tuner.goal(rows) for rows in folds]
+
+
 def _joint_cells(network: str, tuner: Tuner) -> Cells:
     scenario = tuner.scenario
     found = [_observable(network, replace(tuner, targets=(name,))) for name in tuner.targets]
@@ -84,12 +92,14 @@ def learned_binning(network: str, tuner: Tuner) -> Binning:
     if len(tuner.targets) > 1:
         return Binning(cells=_joint_cells(network, tuner))
     bins = tuner.scenario.most_bins if tuner.scenario.learned == "bins" else None
-    if tuner.study.search:
-        variable = tuner.variable(network + AT_POINT, bins)
-    elif tuner.study.networks[network].kind == "trees":
-        variable = tuner.variable(f"{network}_{tuner.targets[0]}", bins)
+    if tuner.study.networks[network].kind == "trees":
+        variable = tuner.variable(
+            network + (AT_POINT if tuner.study.search else f"_{tuner.targets[0]}"), bins
+        )
     else:
-        observable, values, goals = _observable(network, tuner)
+        observable, values, goals = (_search_observable if tuner.study.search else _observable)(
+            network, tuner
+        )
         edges = aligned([tuned(own, goal, bins) for own, goal in zip(values, goals, strict=True)])
         variable = Variable("optimal observable", edges, learnt=observable)
     return Binning(histograms=(variable,)) if bins else Binning(cut=variable)

@@ -1,4 +1,4 @@
-"""A coefficient's optimal observable, from learnt ratios."""
+"""The optimal observable of a coefficient or of a search's signal, from learnt ratios."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -52,3 +52,17 @@ class OptimalObservable:
             rows = np.flatnonzero(folds == fold)
             values[rows] = recipe.values(scores[rows])
         return values
+
+
+@dataclass(frozen=True)
+class SearchObservable:
+    """The logarithm of signal over background, lowered where the simulation is too coarse to fill a bin."""
+
+    log_ratio: str
+    log_weight: str
+    least_events_per_pb: float
+    """The expected events of a bin that has just enough simulated ones, per pb of their weight."""
+
+    def values(self, events: Events, _: Ints) -> Floats:
+        least = evaluate(self.log_weight, events) + np.log(self.least_events_per_pb)
+        return np.asarray(evaluate(self.log_ratio, events) - np.logaddexp(0, least))

@@ -243,7 +243,7 @@ networks:
   gcn: {<<: *network, layer: gcn}
   sage: {<<: *network, layer: sage}
   plain: {<<: *network, loss: plain}
-  optimal: {ensemble: 1}
+  optimal: {ensemble: 1, training: {epochs: 10}}
 
 methods:
   gnn-pretrained:

@@ -84,12 +84,15 @@ def test_a_tiny_run_draws_the_papers_figures_and_bounds_a_rate_as_cms_does(tmp_p
     coefficients = load_study("ttbar")[0].coefficients
     overrides = {
         "coefficients": {name: coefficients[name] for name in ("phiq3_33", "qq3_ii33", "qu8_ii33")},
-        "samples.ttbar.events": 2000,
+        "samples.ttbar.events": 3000,
+        "samples.ttbar.madgraph.bias_power": 0,
         "samples.ttbar.madgraph.process": "u u~ > t t~, t > b e+ ve, t~ > b~ d u~",
         "samples.ttbar.madgraph.mixture": [{}],
         "samples.ttbar.k_factor": 100,
         "networks.gnn.training.epochs": 2,
         "networks.pair.training.epochs": 2,
+        "networks.optimal": {"ensemble": 1, "training": {"epochs": 2}},
+        "headline": "gnn-cut",
     }
     results = lhcreach.run("ttbar", out=tmp_path, overrides=overrides, workers=1, progress=False)
     paper, default = (

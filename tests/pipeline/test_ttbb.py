@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import f_oneway
 
 import lhcreach
+from lhcreach.pipeline.catalogue import load_study
 from lhcreach.studies.ttbb.report.kinematics import anova_f
 from lhcreach.studies.ttbb.report.published import PUBLISHED
 
@@ -17,7 +18,20 @@ def test_the_weighted_f_value_is_scipys_for_unweighted_classes():
 
 @pytest.mark.toolchain
 def test_a_tiny_run_finds_the_papers_rate_limits_and_draws_all_its_figures(tmp_path, cache):
-    overrides = {"samples.ttbb.events": 1600, "networks.nn.training.epochs": 30}
+    """Gluons and one pair of lepton flavours stand for all, which spares most of the compilation."""
+    production, decays = "g g > t t~ b b~", "t > b e+ ve, t~ > b~ mu- vm~"
+    contact = load_study("ttbb")[0].samples["ttbb"].madgraph.mixture[1].at
+    overrides = {
+        "samples.ttbb.events": 1600,
+        "samples.ttbb.madgraph.process": f"{production}, {decays}",
+        "samples.ttbb.madgraph.mixture": [
+            {},
+            {"process": f"{production} QCD<=2 QED=0, {decays}", "at": contact},
+        ],
+        "samples.ttbb.madgraph.survey": {"points": 300, "accuracy": 0.3},
+        "networks.nn.training.epochs": 30,
+        "networks.optimal": {"ensemble": 1, "training": {"epochs": 4}},
+    }
     results = lhcreach.run("ttbb", out=tmp_path, overrides=overrides, progress=False)
     for item in (item for item in PUBLISHED if item.method == "rate"):
         ((low, high),) = item.ours(results).intervals

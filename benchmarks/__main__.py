@@ -16,6 +16,7 @@ from benchmarks.measure import Comparison
 MODULES = {
     "chain": ("chain-ttbb",),
     "chain_ttbar": ("chain-ttbar",),
+    "chain_vlq": ("chain-vlq",),
     "weights": ("weights",),
     "observables": ("observables",),
     "edgeconv": ("edgeconv-train", "edgeconv-score"),

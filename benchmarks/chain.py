@@ -8,12 +8,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import weights
 from benchmarks.cpu import Timed, marginal_rate, timed
 from benchmarks.measure import Comparison
 from benchmarks.stock import ALL_TEN, SAMPLE_SIZE, StockProcess, excerpt
 from benchmarks.ttbb import first_chunks, open_ttbb, workshop_of
-from lhcreach.analysis import select
+from lhcreach.analysis import select, with_effects
 from lhcreach.cache import Cache
 from lhcreach.events import read_events
 from lhcreach.events.store import load_events
@@ -36,7 +38,12 @@ def effective_events(weights: Floats) -> float:
 
 
 def effective_selected(events: Events, study: Run) -> float:
-    return effective_events(select(events, study.study.selection, study.folder).events.weights[:, 0])
+    """Copies that tagging by weight makes of an event count as one."""
+    selection = study.study.selection
+    selected = select(with_effects(events, selection, study.study.seed), selection, study.folder).events
+    return effective_events(
+        np.bincount(np.unique(selected.ids, return_inverse=True)[1], selected.weights[:, 0])
+    )
 
 
 def our_rate(study: Run, chunks: Sequence[Chunk], scratch: Path) -> float:
@@ -50,6 +57,7 @@ def our_rate(study: Run, chunks: Sequence[Chunk], scratch: Path) -> float:
 
 def generation(process: StockProcess, scratch: Path) -> tuple[Path, float]:
     """The larger of two runs, and the events per second."""
+    process.surveyed()
     few, many = (timed(lambda n=n: process.generate(n, scratch / f"{n}.lhe.gz")) for n in SIZES)
     sizes = ((len(read_events(each.result)), each.children_s) for each in (few, many))
     return many.result, marginal_rate(*sizes)

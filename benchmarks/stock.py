@@ -60,10 +60,14 @@ class StockProcess:
             self.madevent(job, f"survey {RUN}")
             shutil.copytree(job.folder, entry, symlinks=True, dirs_exist_ok=True)
 
+    def surveyed(self) -> Path:
+        """The compiled and surveyed process, in the cache."""
+        return self.workshop.cache.build("stock-survey", self.key, self._survey)
+
     @contextmanager
     def job(self, stage: str, title: str) -> Iterator[Job]:
-        """A private copy of the compiled and surveyed process, which is cached."""
-        surveyed = self.workshop.cache.build("stock-survey", self.key, self._survey)
+        """A private copy of the surveyed process."""
+        surveyed = self.surveyed()
         with self.workshop.job(stage, self.key, title) as job:
             shutil.copytree(surveyed, job.folder, symlinks=True, dirs_exist_ok=True)
             yield job

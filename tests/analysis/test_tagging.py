@@ -54,6 +54,14 @@ def test_every_pattern_of_tags_has_the_product_of_its_efficiencies(change, copie
     assert set(tagged.ids) == set(EVENTS.ids) and len(tagged) <= (copies or 4) * len(EVENTS)
 
 
+@pytest.mark.parametrize("copies", [2, 3, 9])
+def test_a_fixed_number_of_copies_shares_each_events_whole_weight(copies):
+    tagged = tag_by_weight(EVENTS, EXACT, 1, copies)
+    event = np.searchsorted(EVENTS.ids, tagged.ids)
+    assert np.allclose(np.bincount(event, tagged.weights[:, 0]), EVENTS.weights[:, 0], rtol=1e-9, atol=0)
+    assert np.bincount(event).max() == min(copies, 4)
+
+
 def test_one_copy_is_direct_tagging_and_more_agree_with_it_at_a_smaller_error():
     one = tag_by_weight(EVENTS, EXACT, 1, copies=1)
     assert np.array_equal(one.ids, EVENTS.ids) and np.allclose(one.weights, EVENTS.weights)

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from lhcreach import ToolError, UserError, load_events
+from lhcreach.config.simulation import Detector
 from lhcreach.events import read_sample
+from lhcreach.simulation.delphes_card import slim_card
 from tests.studies import falling_spectrum, opened
 
 pytestmark = pytest.mark.toolchain
@@ -139,3 +141,17 @@ def test_a_failing_program_stops_the_run_with_its_telling_lines_and_its_log(tmp_
     assert "failed" in first and any(telling in line for line in quoted)
     assert telling in (cache.root / "logs" / last.rpartition("/")[2]).read_text()
     assert finished <= set(cache.root.glob("*/*/events.*")) and not list(cache.root.glob("*/*.partial"))
+
+
+def test_a_card_that_builds_on_a_shipped_one_runs_its_own_path_and_branches(tmp_path, workshop):
+    (card := tmp_path / "own.tcl").write_text(
+        "source delphes_card_CMS.tcl\n"
+        "set ExecutionPath {NeutrinoFilter GenJetFinder GenMissingET Own}\n"
+        "module FastJetFinder GenJetFinder {\n  set ParameterR 1.0\n}\n"
+        "module TreeWriter Own {\n  add Branch GenJetFinder/jets Jet Jet\n}\n"
+    )
+    slim = slim_card(card, Detector(), {}, workshop.toolchain.delphes_cards)
+    assert (
+        "set ExecutionPath {NeutrinoFilter GenJetFinder Own}\nset Own::Branch {GenJetFinder/jets Jet Jet}"
+        in slim
+    )

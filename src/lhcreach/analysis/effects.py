@@ -6,7 +6,7 @@ from lhcreach.config.selection import Selection
 from lhcreach.events.table import Events
 
 
-def with_effects(events: Events, selection: Selection, seed: int, copies: float | None = None) -> Events:
+def with_effects(events: Events, selection: Selection, seed: int, copies: int | None = None) -> Events:
     """Smeared and tagged by weight, where the selection asks for it. ``copies`` is that of `tag_by_weight`."""
     events = smear(events, selection.smearing, seed) if selection.smearing else events
     return tag_by_weight(events, selection.tagging, seed, copies) if selection.tagging else events

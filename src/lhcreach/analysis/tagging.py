@@ -27,10 +27,10 @@ EFFICIENCY = "btag_efficiency"
 """The field that tagging by weight gives to the jets."""
 
 
-def tag_by_weight(events: Events, tagging: Tagging, seed: int, copies: float | None = None) -> Events:
+def tag_by_weight(events: Events, tagging: Tagging, seed: int, copies: int | None = None) -> Events:
     """Copies of an event keep its id and stay together. Every expected sum of weights is that of direct tagging.
 
-    With ``copies``, an event gives at most that many on average; 1 is direct tagging, which changes no weight.
+    With ``copies``, an event gives at most that many, whose weights sum to its own; 1 is direct tagging.
     """
     scope = Scope(len(events), read_names(events.objects))
     with located("tagging", "jets"), blaming(tagging.jets):
@@ -40,7 +40,8 @@ def tag_by_weight(events: Events, tagging: Tagging, seed: int, copies: float | N
     padded = _padded(efficiency, rows)
     ahead = _chances_ahead(padded, tagging.copies_from)
     chance = ahead[0, :, :, 0]
-    keeping = np.minimum(chance / np.array(1 / copies if copies else tagging.thin_below), 1.0)
+    least = _least_chance(chance, copies) if copies else np.array(tagging.thin_below)
+    keeping = chance / np.maximum(chance, least)
     event, copy = np.nonzero(_survivors(keeping, events.ids, seed))
     draws = [_padded(draw(events.ids, jets, f"b tag {n} {seed}"), rows) for n in range(chance.shape[1])]
     tags = _drawn(padded[:, event], ahead[:, event, copy], np.stack(draws, axis=2)[:, event, copy])
@@ -86,6 +87,13 @@ def _chances_ahead(efficiency: Floats, edges: Sequence[int]) -> Floats:
         tagged, later = efficiency[jet, :, None, None], ahead[jet + 1]
         ahead[jet] = tagged * later[..., np.minimum(counts + 1, edges[-1])] + (1 - tagged) * later
     return ahead
+
+
+def _least_chance(chance: Floats, copies: int) -> Floats:
+    """(events, 1): thinning below it leaves just so many copies."""
+    rest = np.cumsum(np.sort(chance, axis=1), axis=1)[:, ::-1][:, :copies]
+    least = (rest / (copies - np.arange(rest.shape[1]))).min(axis=1, keepdims=True)
+    return np.asarray(np.maximum(least, np.finfo(float).tiny))
 
 
 def _survivors(keeping: Floats, ids: Ids, seed: int) -> Mask:

@@ -106,8 +106,8 @@ class Tagging(Section):
     """An event gets one copy with fewer tags than the first of these, and one from each up to the next."""
     thin_below: Probability | tuple[Probability, ...] = 1e-4
     """A less probable copy is kept in proportion, and weighted up to this. One number, or one for each copy."""
-    signal_copies: float | None = Field(default=None, ge=1)
-    """In a search: thin the signal to about this many copies of an event instead."""
+    signal_copies: int | None = Field(default=None, ge=1)
+    """In a search: thin the signal to this many copies of an event instead."""
 
     @model_validator(mode="after")
     def _one_for_each_copy(self) -> Self:

@@ -176,7 +176,7 @@ selection:
     light: 0.01 + 3.8e-5*min(pt, 1000)
     where: pt > 28 and abs(eta) < 2.5        # Below the jets' threshold, for the jet energy scale.
     copies_from: [2, 3, 4, 5]
-    thin_below: [0.5, 0.5, 0.1, 0.01, 0.001]
+    thin_below: [0.5, 0.2, 0.05, 0.005, 0.001]
     signal_copies: 2
   objects:
     leptons: {from: [electrons, muons]}

@@ -36,7 +36,7 @@ def test_the_signal_follows_the_papers_cut_flow_from_one_compiled_process():
     assert ak.all((jets.ptd > 0) & (jets.ptd <= 1)) and 0 < np.median(jets.mean_sq_delta_r) < 0.4**2
     # A narrow jet's mass is at least its pT times its girth, and near that if it has two equal prongs.
     heavy = table.events.objects.heavy
-    assert 1 < np.median(ak.to_numpy(heavy.mass / heavy.pt / heavy.girth)) < 1.4
+    assert 1 < np.median(ak.drop_none(heavy.mass / heavy.pt / heavy.girth)) < 1.4
 
 
 @pytest.mark.toolchain
@@ -48,6 +48,6 @@ def test_the_signal_follows_the_papers_cut_flow_from_one_compiled_process():
     ],
 )
 def test_a_shower_that_would_give_wrong_yields_is_refused(change, message):
-    changes = [change, "search.sets={}", "search.quick={b_mass_gev: [1200], phi_mass_gev: [400]}"]
+    changes = [change, "search.sets={}", "search.quick={b_mass_gev: [1200, 1400], phi_mass_gev: [400]}"]
     with pytest.raises(UserError, match=message), open_run("vlq", "quick", changes, InProcess()):
         pass

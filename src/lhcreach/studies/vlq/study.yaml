@@ -61,8 +61,8 @@ samples:
     k_factor: 1.3
 
   # The backgrounds of the paper's table 2. Each K-factor is the cross section of its table 1, over the inclusive one
-  # at leading order (both in pb), times the branching ratios that Pythia is held to. The leading order is the
-  # matched sample's own or, for W, Z and tb, whose samples have a cut on a jet, MadGraph's without the extra jet.
+  # at leading order (both in pb), times the branching ratios that Pythia is held to. The leading order is
+  # MadGraph's without cuts and without the extra jet. For tt it is the matched sample's own, which is 6% larger.
   tt: &matched
     events: {quick: 7500, standard: 75000}
     chunk_events: 2500
@@ -80,7 +80,7 @@ samples:
         24:onIfAny: 1 2 3 4 5
     detector: *detector
     collections: *collections
-    k_factor: 0.615                  # 988.57 / 730 * 0.674^2
+    k_factor: 0.695                  # 988.57 / 646 * 0.674^2
 
   ttH:                               # From here on, compiling costs more than generating.
     <<: *matched

@@ -122,7 +122,7 @@ class GridPoints:
         odds, softplus = outputs[:, 1:] - math.log(BACKGROUND_EXCESS), nn.functional.softplus
         own = odds.gather(1, place[:, None].long())[:, 0]
         entropy = BACKGROUND_EXCESS * background * softplus(odds).mean(dim=1) + signal * softplus(-own)
-        return (entropy + (background != 0) * (outputs[:, 0] - size) ** 2).mean()
+        return torch.mean(entropy + (background != 0) * (outputs[:, 0] - size) ** 2)
 
     def accuracy(self, outputs: Tensor, targets: Tensor) -> float:
         return math.nan

@@ -29,6 +29,7 @@ def test_a_tiny_run_finds_the_papers_rate_limits_and_draws_all_its_figures(tmp_p
             {"process": f"{production} QCD<=2 QED=0, {decays}", "at": contact},
         ],
         "samples.ttbb.madgraph.survey": {"points": 300, "accuracy": 0.3},
+        "headline": "optimal",
         "networks.nn.training.epochs": 30,
         "networks.optimal": {"ensemble": 1, "training": {"epochs": 4}},
     }

@@ -18,7 +18,7 @@ from lhcreach.events.table import Events
 from lhcreach.learning.folds import FOLDS, result_fold
 from lhcreach.methods.binning import Variable, is_held_out
 from lhcreach.methods.candidates import Candidate
-from lhcreach.methods.summing import normalisation_of
+from lhcreach.methods.summing import total_normalisation
 from lhcreach.methods.tables import FB_PER_PB, Table
 from lhcreach.records.arrays import Floats, Ints
 from lhcreach.records.terms import CONSTANT, chooser
@@ -141,9 +141,7 @@ def most_sensitive(
     if not offered:
         raise UserError(f"Every distribution has more than {scenario.most_bins} bins. Raise 'most_bins'.")
     tuning = _tuning(cut, coefficient, study, tables)
-    totals = np.array([events.weights[:, 0].sum() for events in tuning.samples])
-    sizes = [normalisation_of(table, scenario) for table in tables]
-    ranking = _Ranking(scenario, float(np.linalg.norm(totals * sizes) / (abs(totals.sum()) or 1)))
+    ranking = _Ranking(scenario, total_normalisation(tables, scenario))
     best = _chosen(offered, tuning, ranking)
     if tuning.cut is None:
         return best

@@ -9,6 +9,7 @@ from lhcreach.learning.folds import FOLDS
 from lhcreach.methods.binning import Binning, Cells, Variable, aligned
 from lhcreach.methods.cells import matched, partition
 from lhcreach.methods.optimal import OptimalObservable, Recipe, SearchObservable
+from lhcreach.methods.summing import total_normalisation
 from lhcreach.methods.tables import FB_PER_PB
 from lhcreach.methods.tuner import Tuner, tuned
 from lhcreach.methods.tuning import Goal
@@ -33,7 +34,7 @@ def _recipe(tuner: Tuner, goal: Goal, scores: Floats, side: int) -> Recipe:
     scenario, counts = tuner.scenario, np.abs(goal.background)
     per_pb = scenario.simulation_statistics * tuner.study.luminosity_fb[0] * FB_PER_PB
     recipe = Recipe(_powers(goal, scores[:, 2:], side), np.zeros(2), per_pb)
-    rate, shape = tuner.normalisation, float(scenario.scale_and_pdf)
+    rate, shape = total_normalisation(tuner.tables, scenario), float(scenario.scale_and_pdf)
     nuisances = np.array([[rate, -shape * (counts @ scores[:, 1]) / counts.sum()], [0, shape]])
     effect, shifts = recipe.effect(scores), np.c_[np.ones(len(scores)), scores[:, 1]] @ nuisances
     weighted = shifts.T * counts / recipe.variance(scores) / (1 + np.abs(effect))

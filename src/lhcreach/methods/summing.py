@@ -1,6 +1,6 @@
 """Sums a sample's weights per bin, with the shapes of its systematic uncertainties."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -101,3 +101,10 @@ def sum_process(table: Table, binning: Binning, scenario: Scenario, luminosity_f
 def normalisation_of(table: Table, scenario: Scenario) -> float:
     sizes = scenario.normalisation
     return sizes[table.name] if isinstance(sizes, dict) else sizes
+
+
+def total_normalisation(tables: Sequence[Table], scenario: Scenario) -> float:
+    """The relative uncertainty of all samples' sum."""
+    totals = np.array([table.events.weights_at({}).sum() for table in tables])
+    sizes = [normalisation_of(table, scenario) for table in tables]
+    return float(np.linalg.norm(totals * sizes) / (abs(totals.sum()) or 1))

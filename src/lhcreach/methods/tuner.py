@@ -57,13 +57,6 @@ class Tuner:
         weights = np.vstack([term_weights(table.tuning, terms) for table in self.tables])
         return np.asarray(FOLDS * self.study.luminosity_fb[0] * FB_PER_PB * weights)
 
-    @property
-    def normalisation(self) -> float:
-        """The relative uncertainty of all samples' sum."""
-        totals = np.array([table.tuning.weights_at({}).sum() for table in self.tables])
-        sizes = [normalisation_of(table, self.scenario) for table in self.tables]
-        return float(np.linalg.norm(totals * sizes) / (abs(totals.sum()) or 1))
-
     @cached_property
     def _shifts(self) -> Floats:
         """(events, nuisances), relative."""

@@ -115,6 +115,7 @@ methods:
   # Beyond the paper: boosted trees on the observables, and the learnt likelihood ratio.
   bdt: {learned: bdt}
   optimal: {learned: optimal}
+headline: nn-template
 
 scenarios:
   default:

@@ -166,8 +166,8 @@ samples:
 
 selection:
   tagging:
-    # The medium working point of DeepCSV (arXiv:1712.07158): its curve for b jets, held constant above 1 TeV, and
-    # its average for charm. The light-jet rate rises from that paper's 1.1% as in Delphes's CMS card.
+    # The medium working point of DeepCSV: its curve for b jets, held constant above 1 TeV, and
+    # its average for charm. The light-jet rate rises from 1.1% as in Delphes's CMS card.
     b: >-
       where(pt < 50, 0.194 + 0.0211*pt - 3.48e-4*pt**2 + 2.761e-6*pt**3 - 1.044e-8*pt**4 + 1.499e-11*pt**5,
       where(pt < 250, 0.557 + 3.417e-3*pt - 3.26e-5*pt**2 + 1.506e-7*pt**3 - 3.63e-10*pt**4 + 3.522e-13*pt**5,

@@ -31,7 +31,8 @@ class InProcess:
 
 def write_study(folder, **keys):
     """A key that is None is left out."""
-    path, keys = folder / "study.yaml", {"luminosity_fb": 100, "methods": {"rate": {}}, **keys}
+    path, keys = folder / "study.yaml", {"luminosity_fb": 100, **keys}
+    keys.setdefault("methods", {"rate": {}})
     path.write_text(json.dumps({key: value for key, value in keys.items() if value is not None}, indent=1))
     return path
 

@@ -60,9 +60,12 @@ class Executor(ExitStack):
         return [future.result() for future in futures]
 
     def _connect(self) -> Any:
+        import dask.config
         from distributed import Client
 
         if self._client is None:
+            # Yields with many terms reach tens of megabytes, and a user can do nothing about that.
+            self.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}))
             try:
                 self._client = self.enter_context(
                     Client(self._address or self._start(), set_as_default=False)

@@ -22,14 +22,19 @@ USUAL_PB, LOG_UNIT = 1e-5, 3.0
 """These bring the logarithm of a weight near to one."""
 
 
-def balanced(weights: Floats, names: Sequence[str]) -> Floats:
-    """(events, classes) with equal totals, and a mean sum per event of 1."""
+def _totals(weights: Floats, names: Sequence[str]) -> Floats:
+    """(classes,). Each must be positive."""
     totals = weights.sum(axis=0)
     if len(empty := np.flatnonzero(~(totals > 0))):
         raise UserError(
             f"The class '{names[empty[0]]}' has no weight among the selected events. Simulate more, or remove it."
         )
-    return np.asarray(weights / totals * len(weights) / len(totals))
+    return np.asarray(totals)
+
+
+def balanced(weights: Floats, names: Sequence[str]) -> Floats:
+    """(events, classes) with equal totals, and a mean sum per event of 1."""
+    return np.asarray(weights / _totals(weights, names) * len(weights) / weights.shape[1])
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,9 @@ class Classes:
     """Whether the classes count equally, whatever their weights."""
 
     def targets(self, weights: Floats) -> Floats:
-        equalised = balanced(weights, self.names)
-        return equalised if self.equal else weights * len(weights) / weights.sum()
+        if self.equal:
+            return balanced(weights, self.names)
+        return np.asarray(weights * len(weights) / _totals(weights, self.names).sum())
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         return nn.functional.cross_entropy(outputs, targets)
@@ -72,17 +78,11 @@ class Ratios:
     @classmethod
     def fit(cls, weights: Floats, network: Network) -> Self:
         """The weights are (events, 1 + terms), the SM's first."""
-        sm = balanced(weights[:, :1], ["SM"])
-        mean = weights[:, 1:].sum(axis=0) / weights[:, 0].sum()
-        deviation = (
-            np.abs(weights[:, 1:] - weights[:, :1] * mean).mean(axis=0) * sm.sum() / weights[:, 0].sum()
-        )
-        mixed = np.array(
-            [
-                len({name for term in terms for name in factors(term)}) > 1
-                for terms in network.classes.values()
-            ][1:]
-        )
+        total = _totals(weights[:, :1], ["SM"])
+        mean = weights[:, 1:].sum(axis=0) / total
+        deviation = np.abs(weights[:, 1:] - weights[:, :1] * mean).sum(axis=0) / total
+        names = [{name for term in terms for name in factors(term)} for terms in network.classes.values()]
+        mixed = np.array([len(own) > 1 for own in names[1:]])
         importance = np.where(mixed, min(1, (~mixed).sum() / 2 / max(mixed.sum(), 1)), 1)
         return cls(mean, deviation * (deviation > 1e-6 * np.abs(mean)), importance / importance.sum())
 

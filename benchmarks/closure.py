@@ -88,7 +88,7 @@ def _observables(events: Events) -> Mapping[str, Floats]:
 
 def _weighted_sample(study: Run) -> Events:
     """At its own leading-order cross section."""
-    (sample,) = study.simulate()
+    (sample,) = study.stored
     return concatenate([replace(load_events(p.path), variations={}).scaled(p.share) for p in sample.pieces])
 
 

@@ -15,10 +15,11 @@ from torch_geometric.loader import DataLoader
 from benchmarks.measure import Comparison
 from lhcreach.config.learning import Network
 from lhcreach.learning import layers
-from lhcreach.learning.classifier import SCORING_BATCH, outputs_of
+from lhcreach.learning.examples import Examples
 from lhcreach.learning.features import Features, Scaling
 from lhcreach.learning.modules import GraphModule, build_module
-from lhcreach.learning.training import train_classifier
+from lhcreach.learning.neural import SCORING_BATCH, outputs_of
+from lhcreach.learning.training import train_member
 
 PEER = "PyTorch Geometric with its DataLoader"
 REPEATS = 3
@@ -135,8 +136,8 @@ class Race:
 
     def _train(self) -> None:
         """The whole of it, with the scaling of the inputs."""
-        every, few = np.ones(len(self.graphs), bool), np.arange(len(self.graphs)) < 100
-        train_classifier(self.network, self.features, self.weights, every, few, 0, Path())
+        examples = Examples.plain(self.features, self.weights)
+        train_member(self.network, examples, examples.take(examples.ids < 100), 0, Path())
 
     def _train_peer(self) -> None:
         peer, training = PeerNetwork(self.ours).train(), self.network.training

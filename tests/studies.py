@@ -6,27 +6,13 @@ from dataclasses import replace
 
 import awkward as ak
 import numpy as np
-from rich.console import Console
 
+from lhcreach.cache.seal import SEAL
 from lhcreach.events.ids import event_ids
 from lhcreach.events.store import write_events
 from lhcreach.events.table import Events
+from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.run import open_run
-
-
-class InProcess:
-    """Runs tasks one by one, which spares small tests the start of a cluster."""
-
-    console = Console(quiet=True)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        return None
-
-    def map(self, _title, task, *arguments):
-        return list(map(task, *arguments))
 
 
 def write_study(folder, **keys):
@@ -88,3 +74,9 @@ STATISTICS_ONLY = {
     "scale_and_pdf": False,
     "simulation_statistics": False,
 }
+
+
+def entries(cache):
+    """Every finished entry by its stage and key, with a number that changes if it is made again."""
+    seals = cache.root.glob(f"*/*/{SEAL}")
+    return {seal.parts[-3:-1]: seal.parent.stat().st_mtime_ns for seal in seals if not seal.parent.suffix}

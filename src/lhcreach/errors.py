@@ -26,6 +26,10 @@ class ToolError(Exception):
     """An external program failed, or could not be installed."""
 
 
+class Interruption(ToolError):
+    """A program hung, or was killed from outside. Another attempt may succeed."""
+
+
 @contextmanager
 def located(*path: str | int) -> Iterator[None]:
     """Gives a user's mistake its place in the study file, unless it has one."""

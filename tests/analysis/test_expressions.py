@@ -1,3 +1,6 @@
+import os
+import random
+import time
 from dataclasses import replace
 
 import awkward as ak
@@ -196,6 +199,17 @@ ATOMS = [
     "True",
     "1e299",
 ]
+SCRAPS = [
+    *"()[]{}.,:;*/%+-<>=!&|~^@#'\"\\ \n\0_9ej",
+    "**",
+    "1e999",
+    "9" * 400,
+    "__class__",
+    "lambda:",
+    "None",
+    "...",
+]
+SCRAPS += [" or ", " if ", " for x in ", ":=", "f'{", "[-9**99]", "[::2]", "[2**63]", "/0", "%0", "\ud800"]
 FIELDS = ["pt", "eta", "mass", "charge", "btag", "first", "energy"]
 FORMS = ["({} + {})", "({} - {})", "({} ** {})", "({} < {})", "({} and {})", "{}[{}]", "{}[{}:]", "(not {})"]
 FORMS += ["(-{})", "({} if {} else {})", *(f"({{}}).{name}" for name in FIELDS)]
@@ -207,10 +221,40 @@ GRAMMATICAL = st.recursive(
 )
 
 
+def assert_value_or_clean_error(text, objects):
+    try:
+        assert len(derive(objects, {"value": text})["value"]) == len(objects)
+    except ExpressionError as error:
+        assert str(error).endswith((".", "?"))
+
+
 @settings(max_examples=600, derandomize=True, deadline=None)
 @given(GRAMMATICAL | st.text(max_size=20))
 def test_any_text_gives_one_value_per_event_or_a_clean_error(text):
-    try:
-        assert len(derive(OBJECTS[:8], {"value": text})["value"]) == 8
-    except ExpressionError as error:
-        assert str(error).endswith((".", "?"))
+    assert_value_or_clean_error(text, OBJECTS[:8])
+
+
+def fuzzed(rng):
+    """A grammatical expression, in which half of the time a few characters are changed."""
+
+    def grown(depth):
+        if not depth or rng.random() < 0.25:
+            return rng.choice(ATOMS)
+        return rng.choice(FORMS).format(*(grown(depth - 1) for _ in range(3)))
+
+    text = grown(rng.randrange(1, 5))
+    for _ in range(rng.choice([0, 0, 0, 1, 2, 4])):
+        start = rng.randrange(len(text) + 1)
+        scrap = rng.choice([*SCRAPS, chr(rng.randrange(0x2200)), text[start:], "(" * 300, "-" * 900])
+        text = text[:start] + scrap + text[start + rng.randrange(3) :]
+    return text
+
+
+@pytest.mark.filterwarnings("error")
+def test_fuzzing_finds_only_clean_errors():
+    """LHCREACH_TEST_FUZZ_SECONDS goes on for that long after the first 2,000 texts."""
+    rng, end = random.Random(1), time.monotonic() + float(os.environ.get("LHCREACH_TEST_FUZZ_SECONDS", 0))
+    samples, count = [OBJECTS[:size] for size in (8, 8, 1, 0)], 0
+    while (count := count + 1) <= 2000 or time.monotonic() < end:
+        assert_value_or_clean_error(fuzzed(rng), rng.choice(samples))
+    print(count - 1, "texts")

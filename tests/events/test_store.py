@@ -77,11 +77,10 @@ def test_damage_is_noticed(stored):
 
 
 def test_failed_write_leaves_the_old_file(stored, monkeypatch):
-    def full_disk(table, path, **_):
-        path.write_bytes(b"PAR1")
+    def full_disk(*_):
         raise OSError("no space left")
 
-    monkeypatch.setattr(pq, "write_table", full_disk)
+    monkeypatch.setattr(pq.ParquetWriter, "write_table", full_disk)
     with pytest.raises(OSError, match="no space"):
         write_events(EVENTS.take(slice(3)), stored)
     assert (len(load_events(stored)), list(stored.parent.iterdir())) == (len(EVENTS), [stored])

@@ -11,12 +11,14 @@ from scipy.stats import norm
 
 from lhcreach import Graphs, UserError
 from lhcreach.config.learning import Network
-from lhcreach.learning.classifier import Classifier, load_classifier
+from lhcreach.learning.checkpoint import Checkpoint
+from lhcreach.learning.examples import Examples
 from lhcreach.learning.features import Scaling, joined
 from lhcreach.learning.modules import build_module
+from lhcreach.learning.neural import NeuralMember, load_member
 from lhcreach.learning.objectives import Classes
 from lhcreach.learning.roc import roc_curve
-from lhcreach.learning.training import train_classifier
+from lhcreach.learning.training import train_member
 
 NETWORK = Network(
     classes={"SM": ("1",), "new": ("a",)}, hidden=(16,), training={"epochs": 12, "learning_rate": 0.01}
@@ -27,7 +29,8 @@ PART = np.arange(COUNT) % 4
 
 def trained(x, weights, seed=0):
     features = (x.astype(np.float32),)
-    classifier, _ = train_classifier(NETWORK, features, weights, PART > 1, PART == 1, seed, Path())
+    examples = Examples.plain(features, weights)
+    classifier, _ = train_member(NETWORK, examples.take(PART > 1), examples.take(PART == 1), seed, Path())
     return classifier, classifier.scores((features[0][PART == 0],))[:, 1]
 
 
@@ -48,7 +51,7 @@ def test_weights_alone_teach_the_likelihood_ratio_whatever_the_cross_sections(tm
     assert roc_curve(scores, *weights[PART == 0].T[::-1]).area == pytest.approx(norm.cdf(0.5**0.5), abs=0.015)
     assert np.array_equal(trained(x, weights)[1], scores)
     classifier.save(tmp_path / "fold.npz")
-    loaded = load_classifier(tmp_path / "fold.npz", NETWORK, Path())
+    loaded = load_member(tmp_path / "fold.npz", NETWORK, Path())
     assert np.array_equal(loaded.scores((held_out.astype(np.float32),))[:, 1], scores)
 
 
@@ -74,9 +77,37 @@ def test_one_score_per_graph_whatever_the_order_padding_and_batch(sizes, seed):
     rng, network = np.random.default_rng(seed), NETWORK.model_copy(update={"graph": "any.py:graph"})
     torch.manual_seed(seed)
     scaling = Scaling(np.zeros(2, bool), np.zeros(2, np.float32), np.ones(2, np.float32))
-    classifier = Classifier(build_module(network, 2, 2, Path()), scaling, Classes(("SM", "new")))
+    classifier = NeuralMember(build_module(network, 2, 2, Path()), scaling, Classes(("SM", "new")))
     events = [rng.normal(size=(size, 2)) for size in (*sizes, 0)]
     together = classifier.scores(graphs_of(events))
     alone = [graphs_of([rng.permutation(event)]) for event in events]
     assert np.allclose(np.vstack([classifier.scores(graph) for graph in alone]), together, atol=1e-6)
     assert np.allclose(classifier.scores(joined(alone)), together, atol=1e-6)
+
+
+@pytest.mark.parametrize("training", [{"annealing": True}, {"optimiser": "sgd", "plateau": 1, "patience": 3}])
+def test_a_training_that_resumes_from_a_checkpoint_ends_as_an_unbroken_one(tmp_path, training):
+    rng, path = np.random.default_rng(0), tmp_path / "checkpoint"
+    examples = Examples.plain((rng.normal(size=(600, 3)).astype(np.float32),), rng.random((600, 2)))
+    network = Network(
+        classes=NETWORK.classes, dropout=0.3, batch_norm=True, training={"epochs": 6, **training}
+    )
+    loaded = []
+
+    def train(stop):
+        def more():
+            loaded.append(stop)
+            if stop and len(loaded) > 1:
+                raise InterruptedError
+            return examples.take(examples.ids >= 300)
+
+        parts = (examples.take(examples.ids < 200), examples.take(examples.ids // 100 == 2))
+        member, history = train_member(network, *parts, 0, Path(), None, [more], Checkpoint(path, 0))
+        return member.scores(examples.features).tolist(), history
+
+    with pytest.raises(InterruptedError):
+        train(stop=True)
+    resumed, after_resuming = train(stop=False), loaded.count(False)
+    path.write_bytes(path.read_bytes()[:-500])
+    assert resumed == train(stop=False)
+    assert loaded.count(False) == 2 * after_resuming + 1

@@ -73,15 +73,15 @@ def test_the_verb_finds_the_telling_feature_and_its_yaml_trains_to_the_same_loss
 
 def test_a_stopped_search_resumes_on_events_of_another_seed(tmp_path, keys, monkeypatch):
     network = {**NETWORK, "tune": {"dropout": {"low": 0, "high": 0.9}}}
-    study, seeds, train = write_study(tmp_path, **keys, networks={"nn": network}), [], tuner.train_network
+    study, seeds, train = write_study(tmp_path, **keys, networks={"nn": network}), [], tuner.prepare_lesson
 
-    def stopping_once(name, network, study, *arguments, **options):
+    def stopping_once(name, study, *arguments, **options):
         seeds.append(study.seed)
         if len(seeds) == 3:
             raise InterruptedError
-        return train(name, network, study, *arguments, **options)
+        return train(name, study, *arguments, **options)
 
-    monkeypatch.setattr(tuner, "train_network", stopping_once)
+    monkeypatch.setattr(tuner, "prepare_lesson", stopping_once)
     with pytest.raises(InterruptedError):
         lhcreach.tune(study, "nn", 5)
     resumed = lhcreach.tune(study, "nn", 5)

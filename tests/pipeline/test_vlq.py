@@ -27,7 +27,7 @@ def test_the_signal_follows_the_papers_cut_flow_from_one_compiled_process():
     with open_run("vlq", "quick", grid, InProcess()) as whole:
         run = replace(whole, plans=[plan for plan in whole.plans if plan.name == "BB"])
         assert len({plan.parts[0].grid.key(run.workshop) for plan in run.plans}) == 1
-        to_b, to_gluons = (load_events(stored.pieces[0].path) for stored in run.simulate())
+        to_b, to_gluons = (load_events(stored.pieces[0].path) for stored in run.stored)
         table = run.select()[0]
     assert [np.median(evaluate("count(jets.flavor == 5)", e)) for e in (to_b, to_gluons)] == [6, 2]
     counts = [3e6 * step.weights[0] for step in table.cutflow.steps[1:]]

@@ -35,7 +35,7 @@ MATCHED = PLAIN | MATCHING | {"madgraph": {"process": ["u d~ > e+ ve", "u d~ > e
 
 def background(folder, sample, scale="quick"):
     with opened(folder, scale, **SEARCH, samples={"w": sample, "signal": Z_PRIME}) as run:
-        return run.simulate()[0].pieces, run.select()[0]
+        return run.stored[0].pieces, run.select()[0]
 
 
 @pytest.mark.parametrize("sample", [PLAIN, MATCHED], ids=["plain", "matched"])

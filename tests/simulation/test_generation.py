@@ -151,5 +151,5 @@ def test_what_cannot_work_is_refused_by_name_before_any_simulation(tmp_path, cac
         pytest.raises(UserError, match=rf"study.yaml:\d+: .*{message}"),
         opened(tmp_path, **study, samples=samples) as run,
     ):
-        run.simulate()
+        assert run.stored
     assert set(cache.root.glob("hard/*")) == before

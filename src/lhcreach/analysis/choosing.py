@@ -16,7 +16,7 @@ from lhcreach.analysis.values import ExpressionError, Numbers, Objects, Rows, ro
 from lhcreach.records.arrays import Floats, Ints
 
 MAX_OBJECTS = 10_000
-"""In one collection of one event, where it is sorted or made by combining."""
+"""In one collection of one event."""
 MAX_COMBINATIONS = 20_000_000
 """In all the events that are selected in one call."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import awkward as ak
 import numpy as np
 
+from lhcreach.analysis.choosing import MAX_OBJECTS
 from lhcreach.analysis.conversion import read_names, to_layout, with_values
 from lhcreach.analysis.definitions import build_collections, define, first_cuts, mask, masks
 from lhcreach.analysis.expressions import Scope, numbers_of, value_of
@@ -14,7 +15,8 @@ from lhcreach.analysis.reconstruction import PluginFailure, reconstruct
 from lhcreach.analysis.synthetic import synthetic_events
 from lhcreach.analysis.values import Numbers, Value, as_numbers, take_events
 from lhcreach.config.selection import Cut, Selection
-from lhcreach.errors import SettingError
+from lhcreach.errors import SettingError, UserError
+from lhcreach.events.ids import generated_numbers
 from lhcreach.events.table import Events
 from lhcreach.records.arrays import Floats, Ints, Mask
 from lhcreach.records.cutflow import ALL_EVENTS, Cutflow, Step
@@ -52,12 +54,22 @@ class _Progress:
 
 def select(events: Events, selection: Selection, folder: Path) -> Selected:
     """Builds objects, cuts, reconstructs and computes observables. Smearing is a step before this one."""
+    _refuse_crowds(events.objects)
     state = _preselect(events, selection)
     if selection.reconstruct:
         state = replace(
             state, made=state.made | _reconstructed(selection.reconstruct, folder, state, selection)
         )
     return _finish(state, selection)
+
+
+def _refuse_crowds(objects: ak.Array) -> None:
+    for name in objects.fields:
+        lists = objects.layout[name]
+        if lists.is_list and (most := np.max(lists.stops.data - lists.starts.data, initial=0)) > MAX_OBJECTS:
+            raise UserError(
+                f"An event has {most:,} {name}, and the limit is {MAX_OBJECTS:,}. Check the file."
+            )
 
 
 def _preselect(events: Events, selection: Selection) -> _Progress:
@@ -132,11 +144,10 @@ def _apply_cuts(events: Events, passes: Sequence[Mask], cuts: Sequence[Cut]) -> 
 
 
 def step(name: str, events: Events, passing: Mask) -> Step:
-    """Copies of one generated event, which follow each other, count as one."""
+    """Copies of one generated event count as one."""
     chosen = passing.astype(np.float64)
     constant = events.weights[:, events.terms.index(CONSTANT)] if CONSTANT in events.terms else 0 * chosen
-    ids = events.ids[passing]
-    whole = np.bincount(np.cumsum(np.diff(ids, prepend=ids[:1]) != 0), constant[passing])
+    whole = np.bincount(generated_numbers(events.ids[passing]), constant[passing])
     return Step(name, len(whole), chosen @ events.weights, float(whole @ whole))
 
 

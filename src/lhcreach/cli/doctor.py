@@ -1,6 +1,5 @@
 """The ``doctor`` verb: what is installed, what is missing, and what to do."""
 
-import shutil
 import sys
 from typing import Annotated
 
@@ -17,14 +16,11 @@ def doctor(
     from lhcreach.simulation.diagnosis import diagnose
     from lhcreach.simulation.toolchain import locate_toolchain, ready_toolchain
 
-    root = Cache.default().root
-    free_gb = (
-        shutil.disk_usage(next(folder for folder in (root, *root.parents) if folder.exists())).free / 1e9
-    )
+    cache = Cache.default()
     print(
         f"{'lhcreach':<10}{version('lhcreach')}, with Python {sys.version.split()[0]} and torch {version('torch')}"
     )
-    print(f"{'cache':<10}{root}, with {free_gb:.0f} GB free (LHCREACH_CACHE moves it)")
+    print(f"{'cache':<10}{cache.root}, with {cache.free_bytes() / 1e9:.0f} GB free (LHCREACH_CACHE moves it)")
     findings = diagnose(ready_toolchain() if install else locate_toolchain())
     for finding in findings:
         print(f"{finding.subject:<10}{'BROKEN: ' * finding.broken}{finding.text}")

@@ -1,15 +1,37 @@
 """The ``lhcreach`` command. Each verb imports what it needs when it runs, so that help is instant."""
 
+import signal
 import sys
+from typing import Annotated
 
 import typer
 
+from lhcreach.cli.cache import cache_verbs
 from lhcreach.cli.doctor import doctor
 from lhcreach.cli.fit import fit
 from lhcreach.cli.inspect import inspect
 from lhcreach.cli.stages import init, report, run, score, select, simulate, train
 from lhcreach.cli.tune import tune
 from lhcreach.errors import ToolError, UserError
+
+
+def _print_citation(wanted: bool) -> None:
+    if wanted:
+        from lhcreach.pipeline.citations import own_entry
+
+        print(
+            f"% `lhcreach run STUDY --cite` adds the programs and methods that a study uses.\n{own_entry()}",
+            end="",
+        )
+        raise typer.Exit
+
+
+def _options(
+    _: Annotated[
+        bool, typer.Option("--cite", callback=_print_citation, help="Print lhcreach's own citation.")
+    ] = False,
+) -> None:
+    pass
 
 
 def application() -> typer.Typer:
@@ -19,12 +41,17 @@ def application() -> typer.Typer:
     )
     for verb in (run, init, inspect, fit, doctor, simulate, select, train, tune, report, score):
         app.command()(verb)
+    app.add_typer(cache_verbs(), name="cache")
+    app.callback()(_options)
     return app
 
 
 def main() -> None:
     """Exit with 2 for a user's mistake, and with 1 when an external program or the system fails."""
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for number in (signal.SIGTERM, signal.SIGHUP):  # As after Ctrl-C, workers and batch jobs then end too.
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         application()()
     except (UserError, ToolError, OSError) as error:

@@ -17,8 +17,12 @@ Overrides = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in luminosity_fb=3000."),
 ]
 Workers = Annotated[
-    int | None, typer.Option(min=1, max=1024, help="Local processes; by default, one a core.")
+    int | None, typer.Option(min=1, max=1024, help="By default one a core, or ten on a batch system.")
 ]
 Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="A running Dask scheduler to use instead.")
+    str | None,
+    typer.Option(
+        metavar="WHERE", help="A Dask scheduler's address; or slurm, htcondor, or a file of their settings."
+    ),
 ]
+Cite = Annotated[bool, typer.Option("--cite", help="Only print what to cite for it, as BibTeX.")]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lhcreach.cli.options import Cluster, Out, Overrides, ScaleName, StudyName, Workers
+from lhcreach.cli.options import Cite, Cluster, Out, Overrides, ScaleName, StudyName, Workers
 
 if TYPE_CHECKING:
     from lhcreach.pipeline.run import Run
@@ -32,18 +32,43 @@ def _verb(stage: Callable[["Run", Path], None]) -> Callable[..., None]:
 
 
 @_verb
-def run(opened: "Run", out: Path) -> None:
-    """Run a study: simulate or read events, select, train, set limits and write the report."""
+def _finish(opened: "Run", out: Path) -> None:
     from lhcreach.cli.summary import print_results
 
     print_results(opened.finish(out), opened.study)
     print(f"The report is {out / 'report.html'}")
 
 
+def run(
+    study: StudyName,
+    scale: ScaleName = "quick",
+    out: Out = None,
+    overrides: Overrides = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only list what is cached and what would run, with its cost.")
+    ] = False,
+    cite: Cite = False,
+) -> None:
+    """Run a study: simulate or read events, select, train, set limits and write the report."""
+    if cite:
+        from lhcreach.pipeline.catalogue import load_study
+        from lhcreach.pipeline.citations import bibliography
+
+        print(bibliography(load_study(study, overrides or ())[0]), end="")
+    elif dry_run:
+        from lhcreach.cli.dry_run import print_forecast
+
+        print_forecast(study, scale, overrides or (), workers)
+    else:
+        _finish(study, scale, out, overrides, workers, cluster)
+
+
 @_verb
 def simulate(opened: "Run", out: Path) -> None:
     """Only fill the cache with a study's events, list their Parquet files, and write any kept files."""
-    for stored in opened.simulate():
+    for stored in opened.stored:
         print(*(piece.path for piece in stored.pieces), sep="\n")
     if opened.keeps_files:
         opened.publish({}, out)
@@ -67,8 +92,16 @@ def train(opened: "Run", out: Path) -> None:
     print(f"The networks and the scored events are in {out}")
 
 
-def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's output folder.")]) -> None:
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's output folder.")], cite: Cite = False
+) -> None:
     """Draw a report again from its report.json, whose labels and ranges may have been edited."""
+    if cite:
+        from lhcreach.config.files import read_text
+        from lhcreach.pipeline.citations import BIBLIOGRAPHY
+
+        print(read_text(BIBLIOGRAPHY, folder), end="")
+        return
     from lhcreach.records.document import read_document
     from lhcreach.report import render
 

@@ -1,5 +1,6 @@
 """The ``networks`` section of a study."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
@@ -38,6 +39,11 @@ class Training(Section):
     """Per epoch, which then sees a random part of the events. This bounds the time."""
     annealing: bool = False
     """Warm the learning rate up, lower it to zero by the last epoch, and clip gradients."""
+
+    def batching(self, events: int) -> tuple[int, int]:
+        """The size of a batch, and the steps of an epoch."""
+        batch = max(1, min(self.batch, math.ceil(events / self.fewest_steps)))
+        return batch, min(math.ceil(events / batch), self.most_steps or events)
 
 
 class FineTuning(Section):

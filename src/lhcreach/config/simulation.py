@@ -1,5 +1,6 @@
 """The ``model`` and ``samples`` sections of a study."""
 
+import math
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
@@ -211,6 +212,11 @@ class Sample(Section):
     """Replaces the sample's own cross section at zero coefficients. A scanned signal has one per grid point."""
     k_factor: PositiveFloat | str = 1.0
     """A factor on every weight: a number, or an expression in the selection's objects and observables."""
+
+    def chunking(self, scale: Scale, share: float, slices: int) -> tuple[int, int]:
+        """How many chunks hold a share of one slice, and the events in each."""
+        wanted = math.ceil(self.events.at(scale) * share / slices)
+        return math.ceil(wanted / (count := min(wanted, self.chunk_events))), count
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

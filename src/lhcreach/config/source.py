@@ -1,7 +1,7 @@
 """Reads a study file into its model, and says where in the file each mistake is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +33,9 @@ class Source:
 
     path: Path
     document: Document
-    overrides: tuple[Override, ...] = ()
+    overrides: tuple[Override, ...]
+    settings: Mapping[str, object]
+    """As typed, after the overrides."""
 
     @property
     def folder(self) -> Path:
@@ -62,7 +64,7 @@ def load(path: Path, model: type[M], overrides: Sequence[str] = ()) -> tuple[M, 
     for text in overrides:
         data, override = _apply(text, data)
         applied.append(override)
-    source = Source(path, document, tuple(applied))
+    source = Source(path, document, tuple(applied), data)
     try:
         with source.locating():
             return model.model_validate(data, context={"folder": source.folder}), source

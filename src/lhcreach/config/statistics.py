@@ -1,5 +1,6 @@
 """The ``methods`` and ``scenarios`` sections of a study."""
 
+import math
 import re
 from typing import Annotated, Literal, Self
 
@@ -94,6 +95,13 @@ class Method(Section):
             word for text in texts for word in re.findall(r"\w+", text.replace(PER_COEFFICIENT, "_ANY_"))
         )
         return any(re.fullmatch(word.replace("_ANY_", r"\w+"), field) for word in words)
+
+    def most_bins(self, scenario: "Scenario") -> int:
+        stated = (len(self.regions) or 1) * math.prod(
+            len(axis.edges) for axis in self.histograms if axis.edges
+        )
+        is_tuned = self.learned or self.published or any(not axis.edges for axis in self.histograms)
+        return max(stated, scenario.most_bins, scenario.most_joint_bins) if is_tuned else stated
 
     @property
     def histograms(self) -> tuple[Histogram, ...]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 
-from lhcreach.config.base import Name, Section, shorthand
+from lhcreach.config.base import Name, Section, Texts, matching, shorthand
 from lhcreach.config.learned import (
     BUILT_IN_NETWORKS,
     DEFAULT_METHODS,
@@ -19,9 +19,11 @@ from lhcreach.config.selection import Selection
 from lhcreach.config.simulation import Model, Sample, Scale
 from lhcreach.config.statistics import Method, Scenario
 from lhcreach.errors import SettingError, suggestion
+from lhcreach.records.points import Point
 from lhcreach.records.terms import CONSTANT, factors, quadratic_terms
+from lhcreach.records.yields import MOST_BINS, MOST_COEFFICIENTS, MOST_COVARIANCE_ENTRIES
 
-MOST_COEFFICIENTS = 40
+MOST_CHUNKS = 100_000
 STRENGTH = "mu"
 """The coefficient of a search: the factor on the signal's cross section."""
 
@@ -83,14 +85,21 @@ class Study(Section):
     """Objects, cuts and observables."""
     fiducial: Selection | None = None
     """A second selection, on the hard process's partons, for measurements and acceptances."""
-    methods: dict[str, Method] = Field(default_factory=lambda: dict(DEFAULT_METHODS), min_length=1)
+    methods: dict[str, Method] = Field(
+        default_factory=lambda: dict(DEFAULT_METHODS), min_length=1, max_length=100
+    )
     """The ways to bin the events, by name. Each is scored in every scenario. By default `rate`, `bdt` and `optimal`."""
-    networks: dict[Name, Network] = Field(default_factory=dict, validate_default=True)
+    networks: dict[Name, Network] = Field(default_factory=dict, validate_default=True, max_length=100)
     """By name. `optimal` and `bdt` are built in, and an entry of that name changes their settings."""
     headline: str | None = None
     """The method whose limits are checked with toys and examined in the report; by default, the last."""
-    scenarios: dict[str, Scenario] = Field(default={"default": Scenario()}, min_length=1)
+    scenarios: dict[str, Scenario] = Field(default={"default": Scenario()}, min_length=1, max_length=20)
     """Sets of statistical assumptions, by name. The first is the headline."""
+    cite: Texts[Annotated[str, matching(r"\d{4}\.\d{4,5}|[a-z-]+/\d{7}", "an arXiv number")]] = ()
+    """arXiv numbers, in quotes, that `--cite` lists beside the programs' papers."""
+    held_mb: PositiveFloat = 500.0
+    """How much of the selected events is held in memory at a time. Yields count all events; bins are tuned, and plots
+    drawn, on those held. A run takes about four times this, and a gigabyte for each worker."""
     report: str | None = None
     """A plug-in that takes the `lhcreach.Outcome` and returns further sections of the report."""
 
@@ -136,6 +145,7 @@ class Study(Section):
 
     def at_scale(self, scale: Scale) -> Self:
         """With the grid that this scale runs."""
+        self._check_chunks(scale)
         if not (self.search and scale == "quick"):
             return self
         coarse, samples = self.search.coarse(), dict(self.samples)
@@ -144,6 +154,19 @@ class Study(Section):
                 kept = tuple(given[place] for place in map(self.search.points().index, coarse.points()))
                 samples[name] = sample.model_copy(update={"cross_section_pb": kept})
         return self.model_copy(update={"search": coarse, "samples": samples})
+
+    def points_of(self, sample: str) -> list[Point]:
+        """Where it is simulated."""
+        return self.search.points() if self.search and self.is_signal(sample) else [{}]
+
+    def _check_chunks(self, scale: Scale) -> None:
+        for name, sample in self.samples.items():
+            chunks = sample.chunking(scale, 1, 1)[0] * len(self.points_of(name))
+            if chunks > MOST_CHUNKS and not sample.files:
+                raise SettingError(
+                    ("samples", name),
+                    f"This makes {chunks:,} chunks, and the most is {MOST_CHUNKS:,}. Raise 'chunk_events'.",
+                )
 
     def is_signal(self, sample: str) -> bool:
         return self.samples[sample].signal or len(self.samples) == 1
@@ -186,7 +209,7 @@ class Study(Section):
         if self.search and len(signals) == len(self.samples):
             raise SettingError(("samples",), "A search needs a background: a sample without 'signal: true'.")
         for name, sample in self.samples.items():
-            points = len(self.search.points()) if self.search and name in signals else 1
+            points = len(self.points_of(name))
             given = sample.cross_section_pb
             if given is not None and (len(given) if isinstance(given, tuple) else 1) != points:
                 raise SettingError(
@@ -202,7 +225,13 @@ class Study(Section):
 
     def _check_methods(self) -> None:
         learners = [name for name, network in self.networks.items() if network.kind != "classifier"]
+        most = min(MOST_BINS, MOST_COVARIANCE_ENTRIES // len(quadratic_terms(self.parameters)) ** 2)
         for name, method in self.methods.items():
+            if (bins := max(map(method.most_bins, self.scenarios.values()))) > most:
+                raise SettingError(
+                    ("methods", name),
+                    f"This makes up to {bins:,} bins. With {len(self.parameters)} coefficients the most is {most:,}.",
+                )
             if method.learned:
                 known = {*learners, *BUILT_IN_NETWORKS.keys() - self.networks.keys()}
                 _require([method.learned], known, "a network of ratios or trees", "methods", name, "learned")

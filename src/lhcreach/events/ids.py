@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from lhcreach.records.arrays import Floats, Ids
+from lhcreach.records.arrays import Floats, Ids, Ints
 
 
 def _digest(text: str) -> np.uint64:
@@ -14,6 +14,11 @@ def _digest(text: str) -> np.uint64:
 def event_ids(source: str, count: int) -> Ids:
     """Consecutive ids for the events of one file or chunk, from a text that identifies it."""
     return _digest(source) + np.arange(count, dtype=np.uint64)
+
+
+def generated_numbers(ids: Ids) -> Ints:
+    """Counts the generated events from 0. Copies of one, which follow each other, get the same number."""
+    return np.cumsum(np.diff(ids, prepend=ids[:1]) != 0)
 
 
 def uniform(ids: Ids, purpose: str) -> Floats:

@@ -1,9 +1,11 @@
 """What event files hold, for a user who has not yet written a study."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import awkward as ak
 import numpy as np
@@ -11,13 +13,13 @@ import numpy as np
 from lhcreach.errors import UserError
 from lhcreach.events.files import Paths, expand, recognise
 from lhcreach.events.nominal import doubt_about_nominal
-from lhcreach.events.parts import file_part, stored_part
+from lhcreach.events.parts import Keep, file_part, stored_part
 from lhcreach.events.points import GENERATED, Points, parse_points
 from lhcreach.events.polynomials import ROUNDING, design_for, polynomial_weights
-from lhcreach.events.pooling import Part
-from lhcreach.events.sample import pooled, read_explained, read_origins
+from lhcreach.events.pooling import Part, pool
+from lhcreach.events.sample import read_explained, read_origins
 from lhcreach.events.source import EventFile, Options, listing
-from lhcreach.events.table import Level
+from lhcreach.events.table import Events, Level
 from lhcreach.events.variations import variation_factors
 from lhcreach.records.normalisation import Normalisation
 from lhcreach.records.terms import factors
@@ -46,41 +48,57 @@ class Survey(NamedTuple):
     part: Part
     coefficients: list[str]
     spare_points: int = 0
+    counts: tuple[Counter[str], ...] = ()
+    """Of the objects in each collection, and of the jets with each bit of the b tag."""
 
 
 def inspect_files(paths: Paths, collections: Mapping[str, str] = {}, weights_from: Paths = ()) -> Inspection:
     """Read the files as one sample. What would stop a study of their weights becomes a warning."""
     options, origins = Options(collections, truth=None), read_origins(weights_from, None)
-    surveyed = [
-        _stored(path) if (kind := recognise(path)) == "parquet"
-        else _surveyed(path, read_explained(path, kind, options, origins, None))
-        for path in expand(paths)
-    ]  # fmt: skip
-    events, record = pooled([survey.part for survey in surveyed], None)
-    objects = events.objects
-    lists = [name for name in objects.fields if objects[name].ndim == 2]
-    tags = ak.to_numpy(ak.flatten(objects.jets.btag)) if "jets" in lists else np.zeros(0, int)
+    objects, tags = Counter[str](), Counter[str]()
+
+    def surveyed_file(path: Path) -> Survey:
+        counts = (Counter[str](), Counter[str]())
+        keep = partial(_count, *counts)
+        if (kind := recognise(path)) == "parquet":
+            return _stored(path, keep)._replace(counts=counts)
+        return _surveyed(path, read_explained(path, kind, options, origins, None), keep)._replace(
+            counts=counts
+        )
+
+    surveyed = [surveyed_file(path) for path in expand(paths)]
+    pooled, first = pool([survey.part for survey in surveyed]), surveyed[0].part.layout
+    for place in pooled.factors:
+        objects.update(surveyed[place].counts[0])
+        tags.update(surveyed[place].counts[1])
     return Inspection(
-        normalisation=record,
-        level=events.level,
-        objects={name: int(ak.sum(ak.num(objects[name]))) for name in lists},
-        b_tagged_jets={f"bit {bit}": count for bit in range(31) if (count := int(np.sum(tags >> bit & 1)))},
+        normalisation=pooled.record,
+        level=cast(Level, first["level"][0]),
+        objects=dict(objects),
+        b_tagged_jets=dict(+tags),
         coefficients=tuple(
             name
             for name in surveyed[0].coefficients
             if all(name in survey.coefficients for survey in surveyed)
         ),
         spare_points=min(survey.spare_points for survey in surveyed),
-        variations=tuple(events.variations),
+        variations=tuple(name for name in first["variations"] if name not in pooled.unshared),
     )
 
 
-def _stored(path: Path) -> Survey:
-    part = stored_part(path, (), variations=True)
-    return Survey(part, list(dict.fromkeys(name for term in part.events.terms for name in factors(term))))
+def _count(objects: Counter[str], tags: Counter[str], events: Events) -> None:
+    lists = [name for name in events.objects.fields if events.objects[name].ndim == 2]
+    objects.update({name: int(ak.sum(ak.num(events.objects[name]))) for name in lists})
+    bits = ak.to_numpy(ak.flatten(events.objects.jets.btag)) if "jets" in lists else np.zeros(0, int)
+    tags.update({f"bit {bit}": int(np.sum(bits >> bit & 1)) for bit in range(31)})
 
 
-def _surveyed(path: Path, file: EventFile) -> Survey:
+def _stored(path: Path, keep: Keep) -> Survey:
+    terms = (part := stored_part(path, (), True, keep)).layout["terms"][0].split(" + ")
+    return Survey(part, list(dict.fromkeys(name for term in terms for name in factors(term))))
+
+
+def _surveyed(path: Path, file: EventFile, keep: Keep) -> Survey:
     coefficients, warnings = _survey_points(file) if file.meanings.points else ([], [])
     try:
         variation_factors(file)
@@ -88,7 +106,7 @@ def _surveyed(path: Path, file: EventFile) -> Survey:
         complete = False
     else:
         complete = True
-    part = file_part(path, file.warned(*warnings, *doubt_about_nominal(file)), (), complete)
+    part = file_part(path, file.warned(*warnings, *doubt_about_nominal(file)), (), complete, keep)
     if not coefficients or _failures(file, coefficients):
         return Survey(part, coefficients)
     return Survey(part, coefficients, design_for(parse_points(file.meanings), coefficients).spare)

@@ -3,8 +3,9 @@
 import json
 import uuid
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +24,22 @@ class DamagedFileError(UserError):
     """A stored file is cut short or corrupt. Whoever made it can make it again."""
 
 
-def write_columns(columns: ak.Array, path: Path, header: Mapping[str, Any]) -> None:
-    """Write one record per row, with a JSON header."""
-    text = json.dumps({"format": FORMAT, **header}).encode()
-    table = ak.to_arrow_table(columns, extensionarray=False, list_to32=True)
-    table = table.replace_schema_metadata({_HEADER: text, _CHECKSUM: _checksum(text)})
+def write_columns(batches: Iterable[ak.Array], path: Path, header: Mapping[str, Any]) -> None:
+    """Write one record per row, with a JSON header. The header is read after the last batch."""
+    tables = (
+        ak.to_arrow_table(columns, extensionarray=False, list_to32=True).replace_schema_metadata()
+        for columns in batches
+    )
+    first = next(tables)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
-        pq.write_table(table, partial, compression="zstd", use_dictionary=False, write_page_checksum=True)
+        options = {"compression": "zstd", "use_dictionary": False, "write_page_checksum": True}
+        with pq.ParquetWriter(partial, first.schema, **options) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table.cast(first.schema))
+            text = json.dumps({"format": FORMAT, **header}).encode()
+            writer.add_key_value_metadata({_HEADER: text, _CHECKSUM: _checksum(text)})
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -53,13 +61,26 @@ def read_columns(path: Path) -> tuple[ak.Array, dict[str, Any]]:
         return ak.from_arrow(table.replace_schema_metadata()), header
 
 
+def read_batches(path: Path, rows: int) -> Iterator[ak.Array]:
+    """At most so many rows at a time."""
+    with _opened(path) as file:
+        missing = file.metadata.num_rows
+        for batch in file.iter_batches(rows, use_threads=False):
+            missing -= batch.num_rows
+            yield ak.from_arrow(pa.table(batch).replace_schema_metadata())
+        if missing:
+            raise ValueError("rows are missing")
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     if not path.is_file():
         raise UserError(f"{path}: no such file.")
     with path.open("rb") as stream:
         try:
-            yield pq.ParquetFile(stream, page_checksum_verification=True)
+            yield pq.ParquetFile(
+                stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
+            )
         except MemoryError:
             raise
         except (pa.ArrowException, OSError, ValueError) as error:

@@ -1,10 +1,11 @@
 """Turn one file into events with the requested terms and variations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import awkward as ak
 import numpy as np
 
 from lhcreach.errors import UserError, suggestion
@@ -13,10 +14,13 @@ from lhcreach.events.points import parse_points
 from lhcreach.events.polynomials import idle_warnings, polynomial_weights
 from lhcreach.events.pooling import Part
 from lhcreach.events.source import CrossSection, EventFile, listing
-from lhcreach.events.store import load_events
-from lhcreach.events.table import Events
+from lhcreach.events.store import event_batches
+from lhcreach.events.table import Events, layout
 from lhcreach.events.variations import variation_factors
 from lhcreach.records.terms import factors, quadratic_terms
+
+Keep = Callable[[Events], object]
+"""Takes a file's events, in one batch or several."""
 
 
 @contextmanager
@@ -28,7 +32,15 @@ def naming(path: Path) -> Iterator[None]:
         raise UserError(f"{path}: {error}") from error
 
 
-def file_part(path: Path, file: EventFile, coefficients: Sequence[str], variations: bool) -> Part:
+def _is_untagged(events: Events) -> bool:
+    return (
+        events.level == "detector"
+        and "jets" in events.objects.fields
+        and not ak.any(events.objects.jets.btag)
+    )
+
+
+def file_part(path: Path, file: EventFile, coefficients: Sequence[str], variations: bool, keep: Keep) -> Part:
     """The events of a generator's or a detector simulation's file."""
     with naming(path):
         weights, held = (
@@ -39,26 +51,30 @@ def file_part(path: Path, file: EventFile, coefficients: Sequence[str], variatio
     ids = event_ids(file.fingerprint, len(file.nominal))
     events = Events(file.level, ids, file.objects, quadratic_terms(coefficients), weights, factors_)
     warnings = (*file.warnings, *_absence_warnings(file), *idle, *held, *unused)
-    return Part(path, file.format, events, file.nominal, file.cross_section, tuple(file.further), warnings)
+    stated = (file.cross_section, tuple(file.further), warnings, _is_untagged(events))
+    part, factor = Part(path, file.format, layout(events), ids, file.nominal, *stated).standing_alone()
+    keep(events.scaled(factor))
+    return part
 
 
-def stored_part(path: Path, coefficients: Sequence[str], variations: bool) -> Part:
+def stored_part(path: Path, coefficients: Sequence[str], variations: bool, keep: Keep) -> Part:
     """The events of one of our own files, with all terms or with those of the listed coefficients."""
-    events = load_events(path)
-    if not len(events):
+    ids, weights, untagged = [], [], True
+    for stored in event_batches(path):
+        ids.append(stored.ids.copy())
+        weights.append(stored.weights_at({}))
+        untagged &= _is_untagged(stored)
+        with naming(path):
+            events = _restricted(stored, coefficients) if coefficients else stored
+        keep(events := events if variations else replace(events, variations={}))
+    if not ids:
         raise UserError(f"{path}: the file holds no events. Leave it out.")
-    nominal = events.weights_at({})
-    found = CrossSection(None, "the stored events have none")
+    nominal, found = np.concatenate(weights), CrossSection(None, "the stored events have none")
     if events.normalised:
         error = float(np.linalg.norm(nominal))
         found = CrossSection(float(nominal.sum()), "the sum of the stored weights", error, unit=1.0)
-    names = (*events.terms, *events.variations)
-    if coefficients:
-        with naming(path):
-            events = _restricted(events, coefficients)
-    return Part(
-        path, "parquet", events if variations else replace(events, variations={}), nominal, found, names
-    )
+    names = (*stored.terms, *stored.variations)
+    return Part(path, "parquet", layout(events), np.concatenate(ids), nominal, found, names, (), untagged)
 
 
 def _restricted(events: Events, coefficients: Sequence[str]) -> Events:

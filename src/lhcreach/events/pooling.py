@@ -1,40 +1,73 @@
 """Pool the files of one process into one sample, and record how it is normalised."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 
+from lhcreach.cache import digest
 from lhcreach.errors import UserError
 from lhcreach.events.source import CrossSection, cancels, listing, scalable
-from lhcreach.events.table import Events, concatenate
-from lhcreach.records.arrays import Floats
+from lhcreach.events.table import Events, Layout, concatenate, require_same_layout
+from lhcreach.records.arrays import Floats, Ids
 from lhcreach.records.normalisation import Normalisation
 
 _SAME_PROCESS = 0.25
 """The cross sections of one process differ by less than this share, beyond their statistical errors."""
 
 
-class Part(NamedTuple):
-    """One file's events, with weights in the file's own unit."""
+@dataclass(frozen=True)
+class Part:
+    """All that pooling needs to know of one file."""
 
     path: Path
     format: str
-    events: Events
+    layout: Layout
+    ids: Ids
     nominal: Floats
-    """(events,): the weights at the generated point."""
+    """(events,): the weights at the generated point, in the file's own unit."""
     cross_section: CrossSection
     weight_names: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    untagged: bool = False
+    """Whether it has a detector's jets, and none of them a b tag."""
+
+    def standing_alone(self) -> tuple[Self, float]:
+        """With the weights that it has as a sample of its own, and the factor on them. It pools as before."""
+        factor, unit = abs(_unit(self, self.cross_section.pb is not None)) or 1.0, self.cross_section.unit
+        stated = replace(self.cross_section, unit=unit and unit / factor)
+        return replace(self, nominal=self.nominal * factor, cross_section=stated), factor
 
 
-def pool(parts: Sequence[Part], given_pb: float | None) -> tuple[Events, Normalisation]:
+@dataclass(frozen=True)
+class Pool:
+    factors: dict[int, float]
+    """On the weights of each file that counts, by its place."""
+    unshared: tuple[str, ...]
+    """The variations that only some files have."""
+    record: Normalisation
+
+    def joined(self, batches: Sequence[Sequence[Events]]) -> Events:
+        """From each file's events."""
+        events = concatenate(
+            [
+                batch.without_variations(self.unshared).scaled(factor)
+                for place, factor in self.factors.items()
+                for batch in batches[place]
+            ]
+        )
+        return replace(events, normalised=self.record.cross_section_pb is not None)
+
+
+def pool(files: Sequence[Part], given_pb: float | None = None, min_events: int = 0) -> Pool:
     """Each file estimates the whole cross section, and counts by its share of the events."""
-    parts, warnings = _distinct(parts)
-    shares = np.array([len(part.events) for part in parts]) / sum(len(part.events) for part in parts)
+    places, warnings = _distinct(files)
+    parts = [files[place] for place in places]
+    shares = np.array([len(part.ids) for part in parts]) / sum(len(part.ids) for part in parts)
     found = _pooled_cross_section(parts, shares)
     units = shares * [_unit(part, in_pb=found.pb is not None) for part in parts]
     nominal = np.concatenate([part.nominal * unit for part, unit in zip(parts, units, strict=True)])
@@ -45,26 +78,36 @@ def pool(parts: Sequence[Part], given_pb: float | None) -> tuple[Events, Normali
         factor = _factor_to(given_pb, nominal, parts)
         own = "" if found.pb is None else f", in place of the files' {found.pb:.6g} pb"
         found = replace(found, pb=given_pb, rule=f"given by the user{own}")
-    tables, unshared = _with_shared_variations([part.events for part in parts])
-    events = concatenate([table.scaled(unit * factor) for table, unit in zip(tables, units, strict=True)])
-    record = _record(parts, nominal * factor, found, [*warnings, *_file_warnings(parts), *unshared])
-    return replace(events, normalised=found.pb is not None), record
+    require_same_layout([{**part.layout, "variations": []} for part in parts])
+    if len(nominal) < min_events:
+        raise UserError(
+            f"{listing([str(part.path) for part in parts], most=3)}: the sample ends after event {len(nominal)}, "
+            f"but {min_events} events were requested. Generate more, or request fewer."
+        )
+    warnings += _file_warnings(parts)
+    if unshared := _unshared_variations(parts):
+        warnings.append(
+            f"These variations are left out, because only some files have them: {listing(unshared, most=6)}."
+        )
+    factors = dict(zip(places, (units * factor).tolist(), strict=True))
+    return Pool(factors, unshared, _record(parts, nominal * factor, found, warnings))
 
 
-def _distinct(parts: Sequence[Part]) -> tuple[list[Part], list[str]]:
-    kept: dict[bytes, Part] = {}
+def _distinct(parts: Sequence[Part]) -> tuple[list[int], list[str]]:
+    kept: dict[str, int] = {}
     warnings = []
-    for part in parts:
-        first = kept.setdefault(part.events.ids.tobytes(), part)
-        if first is not part:
-            warnings.append(f"{part.path} holds the same events as {first.path}. They are counted once.")
-    distinct = list(kept.values())
-    ids = np.sort(np.concatenate([part.events.ids for part in distinct]))
+    for place, part in enumerate(parts):
+        if (first := kept.setdefault(digest(part.ids), place)) != place:
+            warnings.append(
+                f"{part.path} holds the same events as {parts[first].path}. They are counted once."
+            )
+    distinct = [parts[place] for place in kept.values()]
+    ids = np.sort(np.concatenate([part.ids for part in distinct]))
     if len(distinct) > 1 and len(twice := ids[1:][ids[1:] == ids[:-1]]):
-        holders = [str(part.path) for part in distinct if twice[0] in part.events.ids]
+        holders = [str(part.path) for part in distinct if twice[0] in part.ids]
         if len(holders) > 1:
             raise UserError(f"{' and '.join(holders)} share some of their events. Leave one of them out.")
-    return distinct, warnings
+    return list(kept.values()), warnings
 
 
 def _pooled_cross_section(parts: Sequence[Part], shares: Floats) -> CrossSection:
@@ -122,15 +165,9 @@ def _factor_to(given_pb: float, nominal: Floats, parts: Sequence[Part]) -> float
     return given_pb / float(nominal.sum())
 
 
-def _with_shared_variations(tables: Sequence[Events]) -> tuple[list[Events], list[str]]:
-    names = dict.fromkeys(name for table in tables for name in table.variations)
-    shared = [name for name in names if all(name in table.variations for table in tables)]
-    tables = [
-        replace(table, variations={name: table.variations[name] for name in shared}) for table in tables
-    ]
-    dropped = [name for name in names if name not in shared]
-    warning = f"These variations are left out, because only some files have them: {listing(dropped, most=6)}."
-    return list(tables), [warning] if dropped else []
+def _unshared_variations(parts: Sequence[Part]) -> tuple[str, ...]:
+    held = Counter(name for part in parts for name in part.layout["variations"])
+    return tuple(name for name, files in held.items() if files < len(parts))
 
 
 def _file_warnings(parts: Sequence[Part]) -> list[str]:
@@ -150,6 +187,10 @@ def _record(
 ) -> Normalisation:
     if found.pb is None:
         warnings.append(f"The cross section is unknown: {found.rule}. A study must give 'cross_section_pb'.")
+    if all(part.untagged for part in parts):
+        warnings.append(
+            "The b tag is never set: no jet has any bit of it. A cut on it would remove every event."
+        )
     relative = nominal / (np.abs(nominal).max() or 1.0)
     return Normalisation(
         format=", ".join(dict.fromkeys(part.format for part in parts)),

@@ -79,7 +79,7 @@ def _save(file: EventFile, entry: Path) -> None:
         "meanings": asdict(file.meanings),
         "warnings": file.warnings,
     }
-    write_columns(ak.Array(columns), entry, header)
+    write_columns([ak.Array(columns)], entry, header)
 
 
 def _load(entry: Path) -> EventFile:

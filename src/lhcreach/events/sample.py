@@ -1,19 +1,17 @@
 """Read any event files as one normalised sample."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
-
-import awkward as ak
 
 from lhcreach.config.simulation import Truth
 from lhcreach.errors import UserError
 from lhcreach.events.files import Paths, expand, recognise
 from lhcreach.events.nominal import with_nominal
-from lhcreach.events.parts import file_part, naming, stored_part
+from lhcreach.events.parts import Keep, file_part, naming, stored_part
 from lhcreach.events.pooling import Part, pool
 from lhcreach.events.readers import read_file
-from lhcreach.events.source import EventFile, Options, listing
+from lhcreach.events.source import EventFile, Options
 from lhcreach.events.table import Events
 from lhcreach.records.normalisation import Normalisation
 
@@ -70,24 +68,39 @@ def read_sample(
         truth: For HepMC, the definition of the objects, as in ``{"jet_radius": 0.5}``.
         min_events: Fewer events than this are an error.
     """
-    options = Options(collections, Truth(**truth))
-    origins = read_origins(weights_from, cache)
-    parts = []
-    for path in expand(paths):
+    reader = Reader(
+        coefficients,
+        Options(collections, Truth(**truth)),
+        read_origins(weights_from, cache),
+        cache,
+        variations,
+        nominal_weight,
+    )
+    files = expand(paths)
+    batches = [list[Events]() for _ in files]
+    parts = [reader.part(path, own.append) for path, own in zip(files, batches, strict=True)]
+    pooled = pool(parts, cross_section_pb, min_events)
+    return pooled.joined(batches), pooled.record
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How each file of a sample is read. `read_sample` explains the fields."""
+
+    coefficients: Sequence[str]
+    options: Options
+    origins: Sequence[EventFile]
+    cache: Path | None
+    variations: bool = True
+    nominal_weight: str | None = None
+
+    def part(self, path: Path, keep: Keep) -> Part:
         if (kind := recognise(path)) == "parquet":
-            parts.append(stored_part(path, coefficients, variations))
-        else:
-            file = read_explained(path, kind, options, origins, cache)
-            with naming(path):
-                file = with_nominal(file, nominal_weight)
-            parts.append(file_part(path, file, coefficients, variations))
-    events, record = pooled(parts, cross_section_pb)
-    if len(events) < min_events:
-        raise UserError(
-            f"{listing(record.files, most=3)}: the sample ends after event {len(events)}, but {min_events} "
-            "events were requested. Generate more, or request fewer."
-        )
-    return events, record
+            return stored_part(path, self.coefficients, self.variations, keep)
+        file = read_explained(path, kind, self.options, self.origins, self.cache)
+        with naming(path):
+            file = with_nominal(file, self.nominal_weight)
+        return file_part(path, file, self.coefficients, self.variations, keep)
 
 
 def read_origins(paths: Paths, cache: Path | None) -> list[EventFile]:
@@ -115,16 +128,3 @@ def read_explained(
 
     with naming(path):
         return explained(file, origins)
-
-
-def pooled(parts: Sequence[Part], cross_section_pb: float | None) -> tuple[Events, Normalisation]:
-    """The pooled sample, with warnings about what holds for all of its events."""
-    events, record = pool(parts, cross_section_pb)
-    if (
-        events.level == "detector"
-        and "jets" in events.objects.fields
-        and not ak.any(events.objects.jets.btag)
-    ):
-        never = "The b tag is never set: no jet has any bit of it. A cut on it would remove every event."
-        record = replace(record, warnings=(*record.warnings, never))
-    return events, record

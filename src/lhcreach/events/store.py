@@ -1,6 +1,7 @@
 """The event store: one compact Parquet file per table of events."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -8,38 +9,63 @@ import awkward as ak
 import numpy as np
 
 from lhcreach.errors import UserError
-from lhcreach.events.parquet import DamagedFileError, read_columns, read_header, write_columns
+from lhcreach.events.parquet import DamagedFileError, read_batches, read_columns, read_header, write_columns
 from lhcreach.events.table import Events
 from lhcreach.records.arrays import Floats
 
-__all__ = ["DamagedFileError", "load_events", "read_metadata", "write_events"]
+__all__ = ["DamagedFileError", "batch_size", "event_batches", "load_events", "read_metadata", "write_events"]
 
 
 def write_events(
-    events: Events, path: Path | str, metadata: Mapping[str, Any] = {}, *, exact: bool = False
+    events: Events | Iterable[Events],
+    path: Path | str,
+    metadata: Mapping[str, Any] = {},
+    *,
+    exact: bool = False,
 ) -> None:
-    """Store events with any JSON metadata. Numbers keep seven digits, or all of them if ``exact``."""
-    units = _units(events.weights)
-    variations = {f"variation:{name}": factors for name, factors in events.variations.items()}
-    columns = {"objects": events.objects, "weights": events.weights / units, **variations}
-    if not exact:
-        columns = {name: ak.transform(_narrowed, column) for name, column in columns.items()}
-    header = {
-        "level": events.level,
-        "events": len(events),
-        "terms": events.terms,
+    """Store events, or batches of them, with any JSON metadata. Numbers keep seven digits, or all if ``exact``."""
+    batches = iter([events] if isinstance(events, Events) else events)
+    units = _units((first := next(batches)).weights)
+    header: dict[str, Any] = {
+        "level": first.level,
+        "events": 0,
+        "terms": first.terms,
         "weight_units_pb": units.tolist(),
-        "variations": list(events.variations),
-        "normalised": events.normalised,
+        "variations": list(first.variations),
+        "normalised": first.normalised,
         "metadata": dict(metadata),
     }
-    write_columns(ak.Array({"id": events.ids, **columns}), Path(path), header)
+
+    def rows(batch: Events) -> ak.Array:
+        header["events"] += len(batch)
+        variations = {f"variation:{name}": batch.variations[name] for name in first.variations}
+        columns = {"objects": batch.objects, "weights": batch.weights / units, **variations}
+        if not exact:
+            columns = {name: ak.transform(_narrowed, column) for name, column in columns.items()}
+        return ak.Array({"id": batch.ids, **columns})
+
+    write_columns(map(rows, chain([first], batches)), Path(path), header)
 
 
 def load_events(path: Path | str) -> Events:
     """The events of one stored file. Damage raises `DamagedFileError`."""
     columns, header = read_columns(Path(path))
     _require_events(header, path)
+    return _events(columns, header)
+
+
+def event_batches(path: Path) -> Iterator[Events]:
+    """The same, a bounded number at a time."""
+    _require_events(header := read_header(path), path)
+    return (_events(columns, header) for columns in read_batches(path, batch_size(len(header["terms"]))))
+
+
+def batch_size(terms: int) -> int:
+    """How many events are handled at a time."""
+    return min(100_000, 2_000_000 // terms)
+
+
+def _events(columns: ak.Array, header: Mapping[str, Any]) -> Events:
     return Events(
         level=header["level"],
         ids=ak.to_numpy(columns["id"]),

@@ -1,7 +1,8 @@
 """The event table: one schema at parton, particle and detector level."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Literal, Self
 
 import awkward as ak
@@ -12,6 +13,8 @@ from lhcreach.records.arrays import Floats, Ids, Ints, Mask
 from lhcreach.records.terms import monomials
 
 Level = Literal["parton", "particle", "detector"]
+Layout = dict[str, list[str]]
+"""What events must have in common to be one sample."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,9 @@ class Events:
         records = ak.contents.RecordArray(list(contents.values()), list(contents), length=len(self))
         return replace(self, objects=ak.Array(records))
 
+    def without_variations(self, names: Collection[str]) -> Self:
+        return replace(self, variations={k: v for k, v in self.variations.items() if k not in names})
+
     def weights_at(self, point: Mapping[str, float]) -> Floats:
         """Each event's weight in pb at one value of the coefficients."""
         return self.weights @ monomials(self.terms, point)
@@ -75,8 +81,7 @@ def concatenate(parts: Sequence[Events]) -> Events:
     first = parts[0]
     if len(parts) == 1:
         return first
-    for part in parts[1:]:
-        _require_same_layout(first, part)
+    require_same_layout([layout(part) for part in parts])
     return Events(
         level=first.level,
         ids=np.concatenate([part.ids for part in parts]),
@@ -88,19 +93,18 @@ def concatenate(parts: Sequence[Events]) -> Events:
     )
 
 
-def _layout(events: Events) -> dict[str, set[str]]:
+def layout(events: Events) -> Layout:
     return {
-        "level": {events.level},
-        "terms": {" + ".join(events.terms)},
-        "variations": set(events.variations),
-        "objects": set(events.objects.layout.form.columns()),
+        "level": [events.level],
+        "terms": [" + ".join(events.terms)],
+        "variations": list(events.variations),
+        "objects": events.objects.layout.form.columns(),
     }
 
 
-def _require_same_layout(one: Events, other: Events) -> None:
-    layout = _layout(other)
-    for aspect, names in _layout(one).items():
-        if unshared := sorted(names ^ layout[aspect]):
+def require_same_layout(layouts: Sequence[Layout]) -> None:
+    for other, aspect in product(layouts[1:], layouts[0]):
+        if unshared := sorted({*layouts[0][aspect]} ^ {*other[aspect]}):
             raise UserError(
                 f"These events cannot be one sample: only some have the {aspect} "
                 f"{', '.join(unshared[:6])}. List them as separate samples."

@@ -7,12 +7,16 @@ import numpy as np
 from lhcreach.errors import UserError, suggestion
 from lhcreach.records.arrays import Floats
 from lhcreach.records.terms import factors
-from lhcreach.records.yields import Channel, Process, Yields
+from lhcreach.records.yields import (
+    MOST_BINS,
+    MOST_COEFFICIENTS,
+    MOST_COVARIANCE_ENTRIES,
+    MOST_NUISANCES,
+    Channel,
+    Process,
+    Yields,
+)
 
-MOST_COEFFICIENTS = 30
-MOST_BINS = 1000
-MOST_NUISANCES = 300
-MOST_COVARIANCE_ENTRIES = 50_000_000
 LARGEST_NUMBER = 1e60
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lhcreach.learning.features import Features
-from lhcreach.records.arrays import Floats, Ids, Ints
+from lhcreach.records.arrays import Floats, Ids, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,21 @@ class Examples:
     @property
     def arrays(self) -> tuple[NDArray[Any], ...]:
         return (self.weights, self.ids, self.places, *self.features)
+
+    @classmethod
+    def plain(cls, features: Features, weights: Floats) -> Self:
+        """Outside a study."""
+        return cls(
+            features, weights, np.arange(len(weights), dtype=np.uint64), np.zeros(len(weights), np.int64)
+        )
+
+    def take(self, rows: Mask) -> Self:
+        return type(self)(
+            tuple(array[rows] for array in self.features),
+            self.weights[rows],
+            self.ids[rows],
+            self.places[rows],
+        )
 
     def save(self, path: Path) -> None:
         np.savez(path, *self.arrays)

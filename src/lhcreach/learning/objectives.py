@@ -109,13 +109,13 @@ class Ratios:
 class GridPoints:
     """Scores are the logarithms of the background's weights in pb, then of each point's signal over the background.
 
-    Weights are (events, 3): as background, as signal, and a signal event's place on the grid.
+    Weights are (events, 4): as background, as signal, as simulated, and a signal event's place on the grid.
     A background event is set against every point at once.
     """
 
     def targets(self, weights: Floats) -> Floats:
-        sizes = np.log(np.abs(weights[:, 0]) / USUAL_PB + 1e-30) / LOG_UNIT
-        return np.column_stack([balanced(weights[:, :2], ["background", "signal"]), weights[:, 2], sizes])
+        sizes = np.log(np.abs(weights[:, 2]) / USUAL_PB + 1e-30) / LOG_UNIT
+        return np.column_stack([balanced(weights[:, :2], ["background", "signal"]), weights[:, 3], sizes])
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         background, signal, place, size = targets.T

@@ -61,10 +61,10 @@ class TrainedNetwork:
             from lhcreach.learning.trees import Forests
 
             return Forests.load(file)
-        from lhcreach.learning.classifier import load_classifier
+        from lhcreach.learning.neural import load_member
 
         grid = coordinates(self.at or self.points, self.points) if self.points else None
-        return load_classifier(file, self.network, self.folder, grid)
+        return load_member(file, self.network, self.folder, grid)
 
     @cached_property
     def _members(self) -> list[list[Member]]:

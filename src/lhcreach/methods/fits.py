@@ -1,7 +1,10 @@
 """From a method and a scenario to yields: the one path that every method takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
 
 from lhcreach.config.statistics import Method, Scenario
 from lhcreach.config.study import Study
@@ -12,14 +15,14 @@ from lhcreach.methods.choosing import most_sensitive
 from lhcreach.methods.learned import learned_binning
 from lhcreach.methods.published import with_measured_errors
 from lhcreach.methods.starvation import without_starved_bins
-from lhcreach.methods.summing import object_shifts, sum_process
+from lhcreach.methods.summing import Sums, object_shifts, sum_process
 from lhcreach.methods.tables import Table, valid
 from lhcreach.methods.templates import fitted_yields
 from lhcreach.methods.tuner import Tuner, expression_for
 from lhcreach.records.limits import Kind
 from lhcreach.records.points import Point
 from lhcreach.records.terms import factors
-from lhcreach.records.yields import Channel, Yields
+from lhcreach.records.yields import Channel, Process, Yields
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Fit:
 
     targets: tuple[str, ...]
     point: Point
+    chosen: Candidate
+    """Before starved bins were merged."""
     binning: Binning
     binned: Yields
     """Expected events per bin."""
@@ -48,7 +53,7 @@ class Fit:
     def yields(self, truth: Mapping[str, float] | None = None) -> Yields:
         """What the likelihood takes, for data at ``truth``: the bins, or the yields of a template fit to them."""
         yields = self.binned
-        if self.templates:
+        if 0 < len(self.templates) < self.binning.size:
             yields = replace(
                 yields, channels=(fitted_yields(yields.channels[0], self.templates, truth or {}),)
             )
@@ -67,6 +72,17 @@ def at_point(tables: Sequence[Table], study: Study, point: Point) -> Sequence[Ta
         return tables
     place = study.search.points().index(point)
     return [table.at_point(place) for table in tables if not table.point or table.point == point]
+
+
+def settings(
+    study: Study, tables: Sequence[Table], wanted: Iterable[tuple[str, Point]]
+) -> Iterator[Sequence[Table]]:
+    """The tables for each scenario and grid point, with only what the methods use."""
+    is_used = cache(lambda field: any(method.uses(field) for method in study.methods.values()))
+    for name, places in groupby(wanted, itemgetter(0)):
+        kept = [table.with_only(is_used) for table in in_scenario(tables, study.scenarios[name])]
+        for point, repeats in groupby(point for _, point in places):
+            yield from [at_point(kept, study, point)] * len(list(repeats))
 
 
 def _has_joint_bins(method: Method, study: Study, scenario: Scenario) -> bool:
@@ -101,6 +117,41 @@ def _choice(method: Method, tuner: Tuner) -> Candidate:
     return most_sensitive(offered, cut, name, study, tuner.scenario, tuner.tables)
 
 
+def backgrounds_of(tables: Sequence[Table]) -> list[Table]:
+    return [table for table in tables if not table.point]
+
+
+def processes_of(
+    binning: Binning, study: Study, scenario: Scenario, tables: Sequence[Table], sums: Mapping[str, Sums] = {}
+) -> tuple[Process, ...]:
+    """``sums`` are by name, for the samples of which the tables hold only a share."""
+    luminosity_fb = study.luminosity_fb[0] / (1 - binning.held_out)
+    return tuple(
+        sum_process(table, binning, scenario, luminosity_fb, sums.get(table.name)) for table in tables
+    )
+
+
+def channel_of(
+    chosen: Candidate,
+    binning: Binning,
+    processes: tuple[Process, ...],
+    study: Study,
+    scenario: Scenario,
+    tables: Sequence[Table],
+) -> Channel:
+    channel = Channel(
+        name=chosen.name,
+        processes=processes,
+        likelihood="gaussian" if scenario.likelihood == "chi-square" else "poisson",
+        bins=binning.labels(),
+        uncorrelated=scenario.uncorrelated,
+        simulation_statistics=scenario.simulation_statistics,
+    )
+    if chosen.systematics is None:
+        return channel
+    return with_measured_errors(channel, chosen, binning, tables, study.parameters)
+
+
 def fit_method(
     study: Study,
     names: tuple[str, str],
@@ -111,33 +162,20 @@ def fit_method(
 ) -> Fit:
     """``names`` are the method's and the scenario's. The tables are those `in_scenario`, at one grid point."""
     chosen = _choice(method, Tuner(study, scenario, tables, targets))
-    binning = without_starved_bins(
-        chosen.binning, [table for table in tables if not table.point], scenario.fewest_effective_events
+    binning = without_starved_bins(chosen.binning, backgrounds_of(tables), scenario.fewest_effective_events)
+    channel = channel_of(
+        chosen, binning, processes_of(binning, study, scenario, tables), study, scenario, tables
     )
-    luminosity_fb, gaussian = study.luminosity_fb[0], scenario.likelihood == "chi-square"
-    channel = Channel(
-        name=chosen.name,
-        processes=tuple(
-            sum_process(table, binning, scenario, luminosity_fb / (1 - binning.held_out)) for table in tables
-        ),
-        likelihood="gaussian" if gaussian else "poisson",
-        bins=binning.labels(),
-        uncorrelated=scenario.uncorrelated,
-        simulation_statistics=scenario.simulation_statistics,
-    )
-    if chosen.systematics is not None:
-        channel = with_measured_errors(channel, chosen, binning, tables, study.parameters)
-    yields = Yields(
-        study.parameters, (channel,), study.parameters[0] if study.search else None, *names, luminosity_fb
-    )
+    strength = study.parameters[0] if study.search else None
+    yields = Yields(study.parameters, (channel,), strength, *names, study.luminosity_fb[0])
     templates = {
         name: terms
         for name, terms in method.templates.items()
-        if gaussian and any(factor in targets for term in terms for factor in factors(term))
+        if channel.likelihood == "gaussian"
+        and any(factor in targets for term in terms for factor in factors(term))
     }
-    templates = templates if len(templates) < binning.size else {}
     point = next((table.point for table in tables if table.point), {})
-    fit = Fit(targets, point, binning, yields, templates, method.coefficients)
+    fit = Fit(targets, point, chosen, binning, yields, templates, method.coefficients)
     if _has_joint_bins(method, study, scenario):
         return replace(fit, kinds=("profiled",) if binning.cells else ("individual",))
     return fit

@@ -3,6 +3,7 @@
 import awkward as ak
 import numpy as np
 
+from lhcreach.events.ids import generated_numbers
 from lhcreach.methods.binning import Binning
 from lhcreach.methods.tables import SLICE, Table
 from lhcreach.records.arrays import Floats, Ids, Ints
@@ -15,9 +16,9 @@ NEIGHBOURS = 10
 def by_generated_event(weights: Floats, bins: Ints, ids: Ids) -> tuple[Floats, Ints]:
     """The weights (rows, terms) and bins of the rows inside a bin, with an event's copies in one bin added up."""
     rows = np.flatnonzero(bins >= 0)
-    if not (is_copy := ids[rows[1:]] == ids[rows[:-1]]).any():
+    if not len(rows) or (generated := generated_numbers(ids[rows]))[-1] == len(rows) - 1:
         return weights[rows], bins[rows]
-    keys = np.r_[0, np.cumsum(~is_copy)] * (bins.max() + 1) + bins[rows]
+    keys = generated * (bins.max() + 1) + bins[rows]
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     return np.add.reduceat(weights[rows[order]], starts), bins[rows[order[starts]]]
@@ -30,16 +31,22 @@ def _nearest_squares(weights: Floats, positions: Floats, bins: Ints, empty: Ints
     return np.array([squares[max(start - NEIGHBOURS, 0) : start + NEIGHBOURS].mean() for start in starts])
 
 
-def unseen_variances(table: Table, binning: Binning, bins: Ints) -> Floats:
-    """(slices, bins) in pb^2: the squared upper bound of a slice that has no event in a bin, or else zero.
+def occupancy(table: Table, bins: Ints, size: int) -> Ints:
+    """(slices, bins): how many events lie there."""
+    slices, inside = ak.to_numpy(table.events.objects[SLICE]), bins >= 0
+    counts = np.bincount(slices[inside] * size + bins[inside], minlength=len(table.slice_weights) * size)
+    return counts.reshape(-1, size)
+
+
+def unseen_variances(table: Table, binning: Binning, bins: Ints, counts: Ints) -> Floats:
+    """(slices, bins) in pb^2: the squared upper bound of a slice whose `occupancy` of a bin is zero, or else zero.
 
     A missed event would weigh what the slice's nearest ones do; where that is unknown, what its average one does.
     """
-    slices, inside, size = ak.to_numpy(table.events.objects[SLICE]), bins >= 0, binning.size
-    counts = np.bincount(slices[inside] * size + bins[inside], minlength=len(table.slice_weights) * size)
-    squares = np.square(table.slice_weights)[:, None] * (counts.reshape(-1, size) == 0)
+    squares = np.square(table.slice_weights)[:, None] * (counts == 0)
     if squares.any():
-        positions, weights = binning.positions(table.events, bins), table.events.weights[:, 0]
+        slices, positions = ak.to_numpy(table.events.objects[SLICE]), binning.positions(table.events, bins)
+        weights = table.share * table.events.weights[:, 0]
         for number, row in enumerate(squares):
             if row.any() and (own := (slices == number) & ~np.isnan(positions)).sum() >= NEIGHBOURS:
                 row[row > 0] = _nearest_squares(weights[own], positions[own], bins[own], np.flatnonzero(row))

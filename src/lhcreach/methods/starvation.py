@@ -7,18 +7,22 @@ import numpy as np
 
 from lhcreach.errors import UserError
 from lhcreach.methods.binning import Binning
-from lhcreach.methods.simulation_errors import by_generated_event, unseen_variances
+from lhcreach.methods.simulation_errors import by_generated_event, occupancy, unseen_variances
 from lhcreach.methods.tables import Table
 from lhcreach.records.arrays import Floats
+from lhcreach.records.yields import Process
 
 
 def _cell_sums(backgrounds: Sequence[Table], binning: Binning) -> Floats:
     """(2 + slices, bins): the sums of weights and of their squares, then what each slice may have missed."""
     moments, unseen = np.zeros((2, binning.size)), []
     for table in backgrounds:
-        unseen.append(unseen_variances(table, binning, bins := binning.bins(table.events)))
+        bins = binning.bins(table.events)
+        unseen.append(unseen_variances(table, binning, bins, occupancy(table, bins, binning.size)))
         weights, bins = by_generated_event(table.events.weights_at({})[:, None], bins, table.events.ids)
-        moments += [np.bincount(bins, weights[:, 0] ** power, binning.size) for power in (1, 2)]
+        moments += [
+            np.bincount(bins, w, binning.size) for w in (weights[:, 0], table.share * weights[:, 0] ** 2)
+        ]
     return np.vstack([moments, *unseen])
 
 
@@ -74,6 +78,13 @@ def _joined(sums: Floats, fewest: float) -> list[list[int]]:
         first = min(poorest, max(zip(effective[neighbours] < fewest, together, neighbours, strict=True))[-1])
         groups[first : first + 2] = [groups[first] + groups[first + 1]]
     return groups
+
+
+def is_starved(backgrounds: Sequence[Process], fewest: float) -> bool:
+    """Whether any bin of these sums is."""
+    counts = np.sum([process.counts[0] for process in backgrounds], axis=0)
+    squares = np.sum([np.asarray(process.simulation_covariance)[:, 0, 0] for process in backgrounds], axis=0)
+    return bool(np.any((counts <= 0) | (counts**2 < fewest * squares * (1 - 1e-9))))
 
 
 def without_starved_bins(binning: Binning, backgrounds: Sequence[Table], fewest: float) -> Binning:

@@ -1,14 +1,14 @@
 """Sums a sample's weights per bin, with the shapes of its systematic uncertainties."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from lhcreach.config.statistics import Scenario
-from lhcreach.events.table import Events
 from lhcreach.methods.binning import Binning
-from lhcreach.methods.simulation_errors import by_generated_event, unseen_variances
+from lhcreach.methods.simulation_errors import by_generated_event, occupancy, unseen_variances
 from lhcreach.methods.tables import FB_PER_PB, Table
 from lhcreach.records.arrays import Floats, Ints
 from lhcreach.records.yields import Process, Shape
@@ -34,59 +34,94 @@ def per_bin(weights: Floats, bins: Ints, size: int) -> Floats:
     return np.asarray(members @ weights)[1:].T
 
 
-def _shape_only(events: Events, variation: str, bins: Ints, size: int) -> Floats:
-    """The varied sums, scaled so that the first term's total over all selected events stays as it is."""
-    varied = events.weights * events.variations[variation]
-    total = varied[:, 0].sum()
-    return per_bin(varied, bins, size) * (events.weights[:, 0].sum() / total if total else 1.0)
-
-
-def two_sided(events: Events) -> list[str]:
+def two_sided(variations: Collection[str]) -> list[str]:
     """The weight variations that have an up and a down."""
-    names = (name.removesuffix(":up") for name in events.variations if name.endswith(":up"))
-    return [name for name in names if f"{name}:down" in events.variations]
+    names = (name.removesuffix(":up") for name in variations if name.endswith(":up"))
+    return [name for name in names if f"{name}:down" in variations]
 
 
-def _weight_shapes(
-    table: Table, bins: Ints, nominal: Floats, scenario: Scenario
-) -> Iterator[tuple[str, Shape]]:
+@dataclass(frozen=True)
+class Sums:
+    """In pb. Those of a sample's pieces add up."""
+
+    nominal: Floats
+    """(terms, 1 + bins), with the events outside every bin first."""
+    covariance: Floats
+    """(bins, terms, terms)."""
+    occupancy: Ints
+    varied: Mapping[str, Floats]
+    """As ``nominal``, by weight variation."""
+    shifted: Mapping[str, Floats]
+    """(2, terms, bins): up and down, by object variation."""
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(
+            self.nominal + other.nominal,
+            self.covariance + other.covariance,
+            self.occupancy + other.occupancy,
+            {name: sums + other.varied[name] for name, sums in self.varied.items()},
+            {name: sums + other.shifted[name] for name, sums in self.shifted.items()},
+        )
+
+    def shape_only(self, variation: str) -> Floats:
+        """The varied sums, scaled so that the first term's total over all selected events stays as it is."""
+        total = self.varied[variation][0].sum()
+        return np.asarray(self.varied[variation][:, 1:] * (self.nominal[0].sum() / total if total else 1.0))
+
+
+def sums_of(table: Table, binning: Binning, scenario: Scenario, bins: Ints) -> Sums:
+    """``bins`` are those of the table's events. For a share of a sample, they estimate the whole sample's."""
+    events, size, shifted = table.events, binning.size, {}
+    weights, own_bins = by_generated_event(events.weights, bins, events.ids)
+    for name, shift in object_shifts(scenario).items():
+        if (name, shift) in table.shifted:
+            sides = (table.shifted[name, sign * shift] for sign in (1, -1))
+            shifted[name] = np.array([per_bin(side.weights, binning.bins(side), size) for side in sides])
+    variations = events.variations if scenario.scale_and_pdf else {}
+    return Sums(
+        per_bin(events.weights, bins + 1, size + 1),
+        table.share * np.array([(rows := weights[own_bins == number]).T @ rows for number in range(size)]),
+        occupancy(table, bins, size),
+        {name: per_bin(events.weights * factors, bins + 1, size + 1) for name, factors in variations.items()},
+        shifted,
+    )
+
+
+def _weight_shapes(sums: Sums, sample: str, scenario: Scenario) -> Iterator[tuple[str, Shape]]:
     """Theory uncertainties are independent between samples. PDF members are reduced to their main directions."""
-    events, size = table.events, nominal.shape[1]
-    for name in two_sided(events):
-        sides = (_shape_only(events, f"{name}:{side}", bins, size) for side in ("up", "down"))
-        yield f"{name} ({table.name})", Shape(*sides)
-    if members := [name for name in events.variations if name.startswith(PDF)]:
-        deviations = np.array([_shape_only(events, name, bins, size) - nominal for name in members])
+    nominal = sums.nominal[:, 1:]
+    for name in two_sided(sums.varied):
+        yield f"{name} ({sample})", Shape(*(sums.shape_only(f"{name}:{side}") for side in ("up", "down")))
+    if members := [name for name in sums.varied if name.startswith(PDF)]:
+        deviations = np.array([sums.shape_only(name) - nominal for name in members])
         if scenario.pdf_members == "replicas" or (
             not scenario.pdf_members and len(members) >= FEWEST_REPLICAS
         ):
             deviations /= np.sqrt(len(members))
         relative = np.divide(
-            deviations[:, 0], nominal[0], out=np.zeros((len(members), size)), where=nominal[0] != 0
+            deviations[:, 0], nominal[0], out=np.zeros_like(deviations[:, 0]), where=nominal[0] != 0
         )
         for number, mixing in enumerate(
             np.linalg.svd(relative, full_matrices=False).U.T[:PDF_COMPONENTS], start=1
         ):
             shift = np.tensordot(mixing, deviations, axes=1)
-            yield f"pdf {number} ({table.name})", Shape(nominal + shift, nominal - shift)
+            yield f"pdf {number} ({sample})", Shape(nominal + shift, nominal - shift)
 
 
-def sum_process(table: Table, binning: Binning, scenario: Scenario, luminosity_fb: float) -> Process:
-    events, size, events_per_pb = table.events, binning.size, luminosity_fb * FB_PER_PB
-    bins = binning.bins(events)
-    nominal = per_bin(events.weights, bins, size)
-    weights, own_bins = by_generated_event(events.weights, bins, events.ids)
-    covariance = np.array([(rows := weights[own_bins == number]).T @ rows for number in range(size)])
-    covariance[:, 0, 0] += unseen_variances(table, binning, bins).sum(axis=0)
-    shapes = dict(_weight_shapes(table, bins, nominal, scenario)) if scenario.scale_and_pdf else {}
-    for name, shift in object_shifts(scenario).items():
-        if (name, shift) in table.shifted:
-            sides = (table.shifted[name, sign * shift] for sign in (1, -1))
-            shapes[name] = Shape(*(per_bin(side.weights, binning.bins(side), size) for side in sides))
+def sum_process(
+    table: Table, binning: Binning, scenario: Scenario, luminosity_fb: float, sums: Sums | None = None
+) -> Process:
+    """``sums`` are those of the whole sample, where the table holds only a share of it."""
+    bins, events_per_pb = binning.bins(table.events), luminosity_fb * FB_PER_PB
+    sums = sums or sums_of(table, binning, scenario, bins)
+    nominal, covariance = sums.nominal[:, 1:], sums.covariance.copy()
+    covariance[:, 0, 0] += unseen_variances(table, binning, bins, sums.occupancy).sum(axis=0)
+    shapes = dict(_weight_shapes(sums, table.name, scenario))
+    shapes |= {name: Shape(*sides) for name, sides in sums.shifted.items()}
     normalisation = normalisation_of(table, scenario)
     return Process(
         name=table.name,
-        terms=events.terms,
+        terms=table.events.terms,
         counts=nominal * events_per_pb,
         simulation_covariance=covariance * events_per_pb**2,
         normalisations={f"normalisation ({table.name})": normalisation} if normalisation else {},

@@ -42,6 +42,8 @@ class Table:
     fiducial: Events | None = None
     widths: Widths = field(default_factory=dict)
     """The changes of widths that the weights hold."""
+    share: float = 1.0
+    """Of the selected events that are here. Their weights are divided by it."""
 
     def mapped(self, change: Callable[[Events], Events]) -> Self:
         """With the change made to the selected events in every variation."""
@@ -111,22 +113,24 @@ def sm_shift(events: Events, variation: str) -> Floats:
     )
 
 
-def ratio_weights(events: Events, network: Network) -> Floats:
+def ratio_weights(events: Events, network: Network, share: float = 1.0) -> Floats:
     """(events, classes): the SM's, the terms', and the SM's times each quantity of the `NUISANCE_LABELS`."""
     weights = term_weights(events, [term for terms in network.classes.values() for term in terms])
     sm = weights[:, 0]
     return np.column_stack(
-        [weights, sm * np.log(np.abs(sm) + 1e-300), sm * sm_shift(events, "renormalisation_scale")]
+        [weights, sm * np.log(share * np.abs(sm) + 1e-300), sm * sm_shift(events, "renormalisation_scale")]
     )
 
 
 def network_weights(table: Table, network: Network) -> Floats:
-    """(events, classes): what the network learns from."""
+    """(events, classes): what the network learns from. A search's ratios also get the background's own weights."""
     if NUISANCE_LABELS[0] in network.classes:
-        return ratio_weights(table.at_widths(network.fixed_widths).events, network)
+        return ratio_weights(table.at_widths(network.fixed_widths).events, network, table.share)
     events = replace(table.events, variations={})
     events = with_fixed_widths(events, table.widths) if network.fixed_widths else events
     weights = class_weights(events, network.classes, equal=bool(table.point))
+    if network.kind == "ratios":
+        return np.column_stack([weights, table.share * weights[:, 0]])
     if network.loss == "plain":
         totals = np.abs(weights).sum(axis=1, keepdims=True)
         return np.asarray(np.divide(weights, totals, out=np.zeros_like(weights), where=totals > 0))

@@ -31,7 +31,7 @@ def _relative_shifts(table: Table, scenario: Scenario) -> Iterator[Floats]:
     """(events,) for the sample's normalisation, and for the shape of each two-sided weight variation."""
     events, sm = table.tuning, table.tuning.weights_at({})
     yield np.full(len(events), normalisation_of(table, scenario))
-    for name in two_sided(events) if scenario.scale_and_pdf else ():
+    for name in two_sided(events.variations) if scenario.scale_and_pdf else ():
         shift = sm_shift(events, name)
         yield shift - shift @ sm / sm.sum()
 
@@ -83,7 +83,9 @@ class Tuner:
             quadratic=quadratic * (self.study.order == "quadratic"),
             shifts=self._shifts[rows] * counts[:, :1],
             uncorrelated=self.scenario.uncorrelated,
-            simulation_share=1 / FOLDS,
+            simulation_share=np.concatenate([np.full(len(t.tuning), t.share / FOLDS) for t in self.tables])[
+                rows
+            ],
             simulation_statistics=self.scenario.simulation_statistics,
             fewest_effective_events=self.scenario.fewest_effective_events,
             is_signal=self.study.search is not None,

@@ -36,8 +36,8 @@ class Goal:
     shifts: Floats
     """(events, nuisances): the change of the background by one standard deviation of each."""
     uncorrelated: float
-    simulation_share: float
-    """The tuning events' share of all events: the result's simulation variance is this much of theirs."""
+    simulation_share: Floats
+    """(events,): the tuning events' share of their sample. The result's simulation variance is this much of theirs."""
     simulation_statistics: bool
     fewest_effective_events: float
     is_signal: bool = False
@@ -52,7 +52,8 @@ class Goal:
         if self.limits is not None:
             signals = self.quadratic * self.limits**2 + self.is_signal * self.linear * self.limits
             excess = signals.mean(axis=1)
-        own = (self.background, self.background**2, excess, (self.background + excess) ** 2)
+        noise, tested_noise = self.simulation_share * np.square([self.background, self.background + excess])
+        own = (self.background, noise, excess, tested_noise)
         return np.column_stack([*own, self.linear, self.quadratic, self.shifts])
 
     def near_limits(self, values: Floats) -> Self:
@@ -65,11 +66,11 @@ class Goal:
 
 def half_widths(sums: Floats, goal: Goal) -> Floats:
     """(candidates, coefficients) from the columns' sums (candidates, bins, columns); inf with a starved bin."""
-    count, share = goal.linear.shape[1], goal.simulation_share
+    count = goal.linear.shape[1]
     background, noise, excess, tested_noise = np.moveaxis(sums[..., :4], -1, 0)
-    starved = (background <= 0) | (background**2 < goal.fewest_effective_events * share * noise)
+    starved = (background <= 0) | (background**2 < goal.fewest_effective_events * noise)
     tested = background + SKEW * np.maximum(excess, 0)
-    variance = tested + (goal.uncorrelated * tested) ** 2 + goal.simulation_statistics * share * tested_noise
+    variance = tested + (goal.uncorrelated * tested) ** 2 + goal.simulation_statistics * tested_noise
     effects = sums[..., 4:] / np.sqrt(np.where(starved, np.inf, variance))[..., None]
     overlaps = effects.mT @ effects
     own, mixed, shifts = (

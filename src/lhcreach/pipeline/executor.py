@@ -1,41 +1,57 @@
-"""Runs tasks on Dask, with a progress bar. A local cluster starts only when the first task needs it."""
+"""Runs tasks on Dask, with a progress bar. A cluster starts only when the first task needs it."""
 
-import logging
-import os
-import signal
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, wait
-from contextlib import ExitStack, suppress
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from lhcreach.errors import ToolError, UserError
+from lhcreach.cache import Cache
+from lhcreach.errors import Interruption, ToolError, UserError
+from lhcreach.pipeline.batch_cluster import BatchJobs, batch_settings, is_address
+from lhcreach.pipeline.local_cluster import LocalWorkers
 
 Result = TypeVar("Result")
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+ATTEMPTS = 3
+AHEAD = 4
+"""How many tasks a stream keeps submitted for each worker."""
+SETTINGS = {
+    # Yields with many terms reach tens of megabytes, and a user can do nothing about that.
+    "distributed.admin.large-graph-warning-threshold": "1GB",
+    "distributed.scheduler.allowed-failures": 8,
+}
 
 
-def _end(worker: subprocess.Popen[bytes]) -> None:
-    """With the worker go the generators that it started."""
-    with suppress(ProcessLookupError):
-        os.killpg(worker.pid, signal.SIGKILL)
-    worker.wait()
+def _attempt(task: Callable[[], Result]) -> Result:
+    """One task at a time in a process: MadGraph's routines and torch's random numbers allow no more."""
+    from distributed import get_worker
+
+    with vars(get_worker()).setdefault("lhcreach_turn", threading.Lock()):
+        for _ in range(ATTEMPTS - 1):
+            try:
+                return task()
+            except Interruption:
+                continue
+        return task()
 
 
 class Executor(ExitStack):
-    """``cluster`` is the address of a running scheduler whose workers share this file system."""
+    """``cluster`` is a running scheduler's address, or a batch system. Its workers share this file system."""
 
     def __init__(self, workers: int | None = None, cluster: str | None = None, progress: bool = True) -> None:
         super().__init__()
         self.console = Console(stderr=True, quiet=not progress)
-        self._size, self._address = workers, cluster
-        self._workers: list[subprocess.Popen[bytes]] = []
+        self._size, self._cluster = workers, cluster
+        self._batch = batch_settings(cluster) if cluster and not is_address(cluster) else None
+        self._own: LocalWorkers | BatchJobs | None = None
         self._client: Any = None
 
     def __enter__(self) -> Self:
@@ -43,66 +59,102 @@ class Executor(ExitStack):
 
     def map(self, title: str, task: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
         """The results in the order of the arguments. The first failure ends the other tasks."""
-        if not (calls := list(zip(*arguments, strict=True))):
-            return []
-        pool = self._connect().get_executor(pure=False)
-        futures = [pool.submit(task, *call) for call in calls]
+        calls = [partial(task, *call) for call in zip(*arguments, strict=True)]
+        return list(self.stream(title, calls, len(calls), ahead=len(calls)))
+
+    def stream(
+        self, title: str, tasks: Iterable[Callable[[], Result]], count: int, ahead: int | None = None
+    ) -> Iterator[Result]:
+        """The same for tasks or results that are too large to be held all at once."""
+        if not count:
+            return
+        pool, tasks = self._connect().get_executor(pure=False), iter(tasks)
+        ahead = ahead or AHEAD * (self._own.size if self._own else max(1, len(self._client.nthreads())))
         columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+        futures, changed = deque[Future[Result]](), threading.Event()
+        failures = list[Future[Result]]()
         with Progress(*columns, console=self.console, speed_estimate_period=900) as progress:
-            bar, pending = progress.add_task(escape(f"{title:<28}"), total=len(calls)), set(futures)
-            while pending:
-                finished, pending = wait(pending, timeout=2, return_when=FIRST_COMPLETED)
-                progress.advance(bar, len([future.result() for future in finished]))
-                if self._workers and all(worker.poll() is not None for worker in self._workers):
-                    raise ToolError(
-                        f"{title}: every worker has died, perhaps for lack of memory. Run again to resume."
-                    )
-        return [future.result() for future in futures]
+            bar = progress.add_task(escape(f"{title:<28}"), total=count)
+
+            def finished(future: Future[Result]) -> None:
+                failures.extend([future] if future.cancelled() or future.exception() else [])
+                progress.advance(bar)
+                changed.set()
+
+            while True:
+                for task in islice(tasks, ahead - len(futures)):
+                    futures.append(pool.submit(_attempt, task))
+                    futures[-1].add_done_callback(finished)
+                if not futures:
+                    return
+                while not (futures[0].done() or failures):
+                    changed.wait(1)
+                    changed.clear()
+                    self._tend()
+                yield self._result(title, failures[0] if failures else futures.popleft())
+
+    def _tend(self) -> None:
+        if self._own:
+            self._own.revive()
+
+    def _result(self, title: str, future: Future[Result]) -> Result:
+        from distributed import KilledWorker
+
+        if future.cancelled():
+            raise ToolError(f"{title}: the scheduler has gone. Run again to resume.")
+        if isinstance(future.exception(), KilledWorker):
+            raise ToolError(
+                f"{title}: one task ended every worker that took it, perhaps for lack of memory or at a job's "
+                "time limit. Give the workers more, or lower 'chunk_events', and run again to resume."
+            )
+        if self._own:
+            self._own.deaths = 0
+        return future.result()
 
     def _connect(self) -> Any:
         import dask.config
         from distributed import Client
 
-        if self._client is None:
-            # Yields with many terms reach tens of megabytes, and a user can do nothing about that.
-            self.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}))
-            try:
-                self._client = self.enter_context(
-                    Client(self._address or self._start(), set_as_default=False)
-                )
-            except (OSError, ValueError) as error:
-                raise UserError(f"No Dask scheduler answers at '{self._address}': {error}") from error
-        return self._client
+        if self._client is not None:
+            return self._client
+        self.enter_context(dask.config.set(SETTINGS))
+        if self._batch:
+            self._own = BatchJobs(*self._batch, self._size, self)
+        elif not self._cluster:
+            self._own = LocalWorkers(self._size, self)
+        try:
+            client = Client(self._own.cluster if self._own else self._cluster, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UserError(f"No Dask scheduler answers at '{self._cluster}': {error}") from error
+        self._client = self.enter_context(client)
+        if not self._own:
+            self._advise(list(client.nthreads().values()))
+        return client
 
-    def _start(self) -> str:
-        """Workers are programs of their own, so a user's script needs no ``__main__`` guard."""
-        from dask.system import CPU_COUNT
-        from distributed import LocalCluster
+    def _advise(self, threads: list[int]) -> None:
+        if not threads:
+            self.console.print("The scheduler has no workers yet.")
+        elif max(threads) > 1:
+            self.console.print(
+                "A worker runs one task at a time. To use every core: dask worker --nworkers N --nthreads 1"
+            )
 
-        cluster = LocalCluster(
-            n_workers=0,
-            host="127.0.0.1",
-            scheduler_port=0,
-            dashboard_address="127.0.0.1:0",
-            silence_logs=logging.CRITICAL,
-            scheduler_kwargs={"dashboard": False, "worker_ttl": None},
-        )
-        address: str = self.enter_context(cluster).scheduler_address
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1"]
-        command += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--memory-limit", "0"]
-        command += ["--dashboard-address", "127.0.0.1:0", "--death-timeout", "60"]
-        scratch = self.enter_context(
-            tempfile.TemporaryDirectory(prefix="lhcreach-", ignore_cleanup_errors=True)
-        )
-        environment = {
-            **os.environ,
-            "TMPDIR": scratch,
-            **dict.fromkeys(ONE_THREAD, "1"),
-            "DASK_LOGGING__DISTRIBUTED": "critical",
-            "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
-            "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
-        }
-        for _ in range(self._size or CPU_COUNT):
-            self._workers.append(subprocess.Popen(command, env=environment, start_new_session=True))
-            self.callback(_end, self._workers[-1])
-        return address
+
+class InProcess(Executor):
+    """Runs the tasks one by one, for work that is itself a task."""
+
+    def __init__(self) -> None:
+        super().__init__(progress=False)
+
+    def stream(
+        self, title: str, tasks: Iterable[Callable[[], Result]], count: int, ahead: int | None = None
+    ) -> Iterator[Result]:
+        return (task() for task in tasks)
+
+
+def built(
+    executor: Executor, title: str, cache: Cache, stage: str, fills: Mapping[str, Callable[[Path], object]]
+) -> None:
+    """Each entry that the cache lacks is made by a task. ``fills`` are by key."""
+    missing = [key for key in fills if not cache.has(stage, key)]
+    executor.map(title, partial(cache.build, stage), missing, [fills[key] for key in missing])

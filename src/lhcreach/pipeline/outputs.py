@@ -1,23 +1,22 @@
-"""The files of a run. They are made in the cache, then copied to the user's folder."""
+"""The files of a run, which are made in the cache."""
 
-import json
-import os
 import re
-import shutil
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from lhcreach.errors import UserError
+from lhcreach.cache import digest
 from lhcreach.events.store import write_events
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import Table
+from lhcreach.pipeline.selected import SelectedSample
 from lhcreach.pipeline.simulate import StoredSample
 from lhcreach.records.points import Point, spelt
 from lhcreach.records.yields_file import write_yields
 from lhcreach.report.exports import write_exports
 
-MANIFEST = ".lhcreach-files.json"
+LONGEST_STEM = 180
+"""In bytes. File systems allow 255, with suffixes."""
 
 
 def file_stem(*words: str, point: Point | None = None) -> str:
@@ -27,13 +26,21 @@ def file_stem(*words: str, point: Point | None = None) -> str:
     'tt_%2E%2E%2Fa%20b_m=1500'
     """
     safe = [re.sub(r"[^\w+-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), word) for word in words]
-    return "_".join((*safe, *(f"{name}={spelt(value)}" for name, value in (point or {}).items())))
+    stem = "_".join((*safe, *(f"{name}={spelt(value)}" for name, value in (point or {}).items())))
+    return (
+        stem
+        if len(stem.encode()) <= LONGEST_STEM
+        else f"{stem.encode()[:150].decode(errors='ignore')}-{digest(stem)}"
+    )
 
 
-def write_selected(tables: Sequence[Table], folder: Path) -> None:
+def write_selected(samples: Sequence[SelectedSample], tables: Sequence[Table], folder: Path) -> None:
+    """All events, also of a sample that its table holds only in part."""
     (folder / "events").mkdir()
-    for table in tables:
-        write_events(table.events, folder / "events" / f"{file_stem(table.name, point=table.point)}.parquet")
+    for sample, table in zip(samples, tables, strict=True):
+        pieces = (piece.table(shifted=False).events for piece in sample.pieces())
+        path = folder / "events" / f"{file_stem(table.name, point=table.point)}.parquet"
+        write_events(pieces if sample.share < 1 else table.events, path)
 
 
 def write_fits(outcome: Outcome, folder: Path) -> None:
@@ -81,44 +88,3 @@ def kept_files(samples: Sequence[StoredSample]) -> dict[str, Path]:
                 if path != piece.path:
                     files[f"files/{name}/{path.name.replace('events', str(number), 1)}"] = path
     return files
-
-
-def files_in(folder: Path) -> dict[str, Path]:
-    return {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
-
-
-def _listed(out: Path) -> set[str]:
-    """What the last run wrote there, as far as it lies inside the folder."""
-    names = json.loads((out / MANIFEST).read_text()) if (out / MANIFEST).exists() else []
-    return {name for name in names if (out / name).resolve().is_relative_to(out.resolve())}
-
-
-def refuse_foreign_files(out: Path, names: Collection[str] = ("report.html", "results.json")) -> None:
-    nearest = next(folder for folder in (out, *out.parents) if folder.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise UserError(f"{nearest} is not a folder that you can write to. Name another with --out.")
-    if foreign := sorted(name for name in set(names) - _listed(out) if (out / name).exists()):
-        raise UserError(
-            f"{out / foreign[0]} was not written by lhcreach, and would be lost. Name another folder with --out."
-        )
-
-
-def refuse_own_inputs(out: Path, inputs: Collection[Path]) -> None:
-    """A run replaces the last one's files, so it cannot read them."""
-    if own := sorted({(out / name).resolve() for name in _listed(out)} & {path.resolve() for path in inputs}):
-        raise UserError(
-            f"The study reads {own[0]}, which this run would replace. Name another folder with --out."
-        )
-
-
-def publish(files: Mapping[str, Path], out: Path, replacing: bool = True) -> None:
-    """Touches no file that lhcreach did not write. If ``replacing``, the rest of the last run's files go."""
-    refuse_foreign_files(out, files)
-    out.mkdir(parents=True, exist_ok=True)
-    earlier = _listed(out) - set(files)
-    for name in earlier if replacing else ():
-        (out / name).unlink(missing_ok=True)
-    (out / MANIFEST).write_text(json.dumps(sorted(files if replacing else {*files, *earlier})))
-    for name, source in files.items():
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, out / name)

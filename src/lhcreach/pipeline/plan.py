@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from lhcreach.cache import Cache, digest
+from lhcreach.cache import digest
 from lhcreach.config.files import read_text
 from lhcreach.config.simulation import MadGraph, Model, PythiaProcess, Sample, Slices, Truth
 from lhcreach.config.study import Study
@@ -13,10 +13,12 @@ from lhcreach.errors import UserError, located
 from lhcreach.events.banner import parse_param_card, section
 from lhcreach.events.files import expand, recognise
 from lhcreach.events.lhe_split import split_lhe
+from lhcreach.events.store import batch_size
 from lhcreach.events.table import Level
 from lhcreach.events.text import decoded
 from lhcreach.pipeline.user_files import FileRequest, by_content
 from lhcreach.records.points import Point
+from lhcreach.records.terms import quadratic_terms
 from lhcreach.simulation.amplitudes.couplings import along
 from lhcreach.simulation.amplitudes.matrix_element import ElementRequest
 from lhcreach.simulation.delphes_card import find_card, slim_card
@@ -25,11 +27,9 @@ from lhcreach.simulation.model_setup import set_up_model
 from lhcreach.simulation.programs import Workshop
 from lhcreach.simulation.pythia_card import matching_settings, pythia_lines, user_card
 from lhcreach.simulation.shower import Showering
-from lhcreach.simulation.toolchain import ready_toolchain
 from lhcreach.simulation.ufo_model import Ufo
 from lhcreach.theory import BUILT_IN_MODELS
 
-PIECE_EVENTS = 200_000
 FILE_LEVELS: Mapping[str, Level] = {"lhe": "parton", "hepmc2": "particle", "hepmc3": "particle"}
 
 
@@ -197,15 +197,20 @@ def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
     showering = _showering(plan, level, context) if level != own_level else None
     target, generator = _reweighting(plan, header, context) if sample.reweight else (None, None)
     directions = context.study.coefficients if context.is_weighted(plan) and not target else {}
-    options = {
-        "cross_section_pb": plan.cross_section_pb,
-        "collections": {} if showering else sample.collections,
-        "nominal_weight": sample.nominal_weight,
-        "truth": sample.truth.model_dump(),
-        "min_events": sample.events.quick if "events" in sample.model_fields_set else 0,
-    }
-    size = sample.chunk_events if showering or target else PIECE_EVENTS
-    files = FileRequest(by_content(paths), by_content(origins), options, directions, size, bool(showering))
+    files = FileRequest(
+        files=by_content(paths),
+        origins=by_content(origins),
+        collections={} if showering else sample.collections,
+        truth=sample.truth,
+        nominal_weight=sample.nominal_weight,
+        directions=directions,
+        piece_events=sample.chunk_events
+        if showering or target
+        else batch_size(len(quadratic_terms(list(directions)))),
+        with_text=bool(showering),
+        cross_section_pb=plan.cross_section_pb,
+        min_events=sample.events.quick if "events" in sample.model_fields_set else 0,
+    )
     return replace(plan, parts=(Part(showering=showering, files=files, generator=generator),), target=target)
 
 
@@ -219,13 +224,14 @@ def _with_decays(plan: SamplePlan, model: Model) -> SamplePlan:
     )
 
 
-def plan_samples(study: Study, folder: Path, store: Cache) -> tuple[list[SamplePlan], Workshop | None]:
+def plan_samples(
+    study: Study, folder: Path, open_workshop: Callable[[], Workshop]
+) -> tuple[list[SamplePlan], Workshop | None]:
     """The workshop is None where no sample needs the toolchain."""
-    workshop = cache(lambda: Workshop(ready_toolchain(), store))
+    workshop = cache(open_workshop)
     context, plans = _Context(study, folder, workshop), []
     for name, sample in study.samples.items():
-        points = study.search.points() if study.search and study.is_signal(name) else [{}]
-        given = sample.cross_section_pb
+        points, given = study.points_of(name), sample.cross_section_pb
         for point, pb in zip(
             points, given if isinstance(given, tuple) else [given] * len(points), strict=True
         ):

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
+from pathlib import Path
 
+import awkward as ak
 import numpy as np
 
+from lhcreach.cache import Cache, code_digest, digest
 from lhcreach.config.learned import AT_POINT
 from lhcreach.config.study import Study
 from lhcreach.errors import located
@@ -13,6 +17,9 @@ from lhcreach.events.table import Events, concatenate
 from lhcreach.learning.folds import result_fold, tuning_fold
 from lhcreach.learning.trained import TrainedNetwork, has_point_scores, score_names, with_score_fields
 from lhcreach.methods.tables import Table
+from lhcreach.pipeline.executor import Executor, built
+from lhcreach.pipeline.packing import pack
+from lhcreach.pipeline.selected import NOMINAL, SHIFTED, SelectedSample
 from lhcreach.records.arrays import Floats, Ids, Ints
 
 
@@ -38,8 +45,10 @@ def _attached(events: Events, scores: Floats, table: Table, trained: TrainedNetw
     return with_score_fields(events, trained.name, trained.network, scores, bool(trained.points))
 
 
-def _scored_sample(tables: Sequence[Table], trained: TrainedNetwork, everywhere: bool) -> list[Table]:
-    nominal = _scores(trained, [table.events for table in tables], result_fold, *[tuning_fold] * everywhere)
+def _scored_sample(
+    tables: Sequence[Table], trained: TrainedNetwork, everywhere: bool, tuned: bool
+) -> list[Table]:
+    nominal = _scores(trained, [table.events for table in tables], result_fold, *[tuning_fold] * tuned)
     varied = {
         key: _scores(trained, [table.shifted[key] for table in tables], result_fold)[0]
         for key in (tables[0].shifted if everywhere else ())
@@ -48,7 +57,7 @@ def _scored_sample(tables: Sequence[Table], trained: TrainedNetwork, everywhere:
         replace(
             table,
             events=_attached(table.events, nominal[0][n], table, trained),
-            tuning=_attached(table.tuning, nominal[1][n], table, trained) if everywhere else table.tuning,
+            tuning=_attached(table.tuning, nominal[1][n], table, trained) if tuned else table.tuning,
             shifted={**table.shifted}
             | {key: _attached(table.shifted[key], found[n], table, trained) for key, found in varied.items()},
         )
@@ -56,8 +65,59 @@ def _scored_sample(tables: Sequence[Table], trained: TrainedNetwork, everywhere:
     ]
 
 
-def scored(tables: Sequence[Table], trained: TrainedNetwork, study: Study) -> list[Table]:
+def scored(
+    tables: Sequence[Table], trained: TrainedNetwork, study: Study, tuning: bool = True
+) -> list[Table]:
     """A network that no method uses scores the nominal events alone."""
     samples, everywhere = groupby(tables, lambda table: table.name), is_binned(trained, study)
     with located("networks", trained.name):
-        return [table for _, same in samples for table in _scored_sample(list(same), trained, everywhere)]
+        each = (_scored_sample(list(same), trained, everywhere, everywhere and tuning) for _, same in samples)
+        return [table for own in each for table in own]
+
+
+def _new_fields(after: Events, before: Events) -> ak.Array:
+    names = [name for name in after.objects.fields if name not in before.objects.fields]
+    return after.objects[names or after.objects.fields[:1]]
+
+
+def _score_piece(
+    piece: SelectedSample, networks: Sequence[TrainedNetwork], study: Study, entry: Path
+) -> None:
+    table = before = piece.table()
+    for trained in networks:
+        (table,) = scored([table], trained, study, tuning=False)
+    pack(entry / NOMINAL, _new_fields(table.events, before.events))
+    pack(
+        entry / SHIFTED,
+        {key: _new_fields(table.shifted[key], events) for key, events in before.shifted.items()},
+    )
+
+
+def with_stored_scores(
+    samples: Sequence[SelectedSample],
+    networks: Sequence[TrainedNetwork],
+    study: Study,
+    cache: Cache,
+    executor: Executor,
+) -> list[SelectedSample]:
+    """Samples that are too large to hold are scored piece by piece, into the cache."""
+    networks = [replace(trained) for trained in networks]  # Without the members that they have loaded.
+    uses = [(n.name, n.network.model_dump_json(), is_binned(n, study)) for n in networks]
+    members = [file.parent.name for n in networks for files in n.files for file in files]
+    shared = digest(uses, members, code_digest("learning/*.py", "pipeline/score.py"))
+    fills = [
+        {
+            digest(p.entries[0].name, p.point, shared): partial(_score_piece, p, networks, study)
+            for p in sample.pieces()
+        }
+        if sample.share < 1 and networks
+        else {}
+        for sample in samples
+    ]
+    built(
+        executor, "Scoring events", cache, "scored", {key: fill for own in fills for key, fill in own.items()}
+    )
+    return [
+        replace(sample, scores=tuple(cache.path("scored", key) for key in own))
+        for sample, own in zip(samples, fills, strict=True)
+    ]

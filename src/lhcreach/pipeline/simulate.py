@@ -1,28 +1,33 @@
 """The first stage: from plans to Parquet files, by way of compiled processes and seeded chunks."""
 
-import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from lhcreach.cache import Cache, derived_seed
 from lhcreach.config.simulation import Scale
 from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, located
+from lhcreach.events.pooling import Pool
 from lhcreach.events.widths import Widths
-from lhcreach.pipeline.executor import Executor
+from lhcreach.pipeline.executor import Executor, built
 from lhcreach.pipeline.plan import Part, SamplePlan
-from lhcreach.pipeline.user_files import read_files
-from lhcreach.records.normalisation import Normalisation
+from lhcreach.pipeline.user_files import pool_into, read_into, stored_pieces
 from lhcreach.simulation.amplitudes.matrix_element import MatrixElement, compile_matrix_element
 from lhcreach.simulation.chunks import STORE, Chunk, FromFile, FromMadGraph, FromPythia, simulate_chunk
 from lhcreach.simulation.grid import Grid, prepare_grid
 from lhcreach.simulation.programs import Workshop
 from lhcreach.simulation.weights import Weighting, uncovered_flavours
 from lhcreach.simulation.widths import changed_widths
+
+Item = TypeVar("Item")
+Shared = Sequence[tuple[Item, float]]
+"""Each with the factor on its weights."""
+Requests = Mapping[str, tuple[str, Any]]
+"""A sample's name and its request, by key."""
 
 
 class Piece(NamedTuple):
@@ -36,49 +41,56 @@ class Piece(NamedTuple):
 class StoredSample:
     plan: SamplePlan
     pieces: tuple[Piece, ...]
-    files: Normalisation | None
+    chunks: Mapping[str, Chunk]
+    """What makes the pieces, by key."""
+    files: Pool | None
     """How the user's files were normalised."""
     widths: Widths
     """The stored weights are for fixed widths. These are the changes to apply."""
 
 
-def _for_sample(name: str, task: Callable[[Any, Any], Any], request: object, place: object) -> Any:
+def _for_sample(name: str, task: Callable[..., Any], *arguments: object) -> Any:
     with located("samples", name):
-        return task(request, place)
+        return task(*arguments)
 
 
 def _run_missing(
     executor: Executor,
     title: str,
     stage: str,
-    task: Callable[[Any, Any], Any],
-    requests: Mapping[str, tuple[str, object]],
-    place: Workshop | Cache,
-) -> dict[str, Any]:
-    """Requests are (sample, request) by key. Those in the cache are only loaded, without a cluster."""
-    cache = place if isinstance(place, Cache) else place.cache
-    calls = {
-        key: partial(_for_sample, name, task, request, place) for key, (name, request) in requests.items()
+    task: Callable[..., Any],
+    requests: Requests,
+    workshop: Workshop,
+) -> None:
+    """Without a cluster if the cache has them all."""
+    missing = (pair for key, pair in requests.items() if not workshop.cache.has(stage, key))
+    executor.map(title, operator.call, [partial(_for_sample, name, task, r, workshop) for name, r in missing])
+
+
+def element_requests(plans: Sequence[SamplePlan], workshop: Workshop) -> Requests:
+    return {
+        request.key(workshop): (plan.name, request)
+        for plan in plans
+        for request in (plan.target, plan.decays, *(part.generator for part in plan.parts))
+        if request
     }
-    executor.map(
-        title, operator.call, [call for key, call in calls.items() if not cache.path(stage, key).is_dir()]
-    )
-    return {key: call() for key, call in calls.items()}
+
+
+def grid_requests(plans: Sequence[SamplePlan], workshop: Workshop) -> Requests:
+    return {
+        part.grid.key(workshop): (plan.name, part.grid) for plan in plans for part in plan.parts if part.grid
+    }
 
 
 def _matrix_elements(
     plans: Sequence[SamplePlan], workshop: Workshop, executor: Executor
 ) -> dict[str, MatrixElement]:
     """Mistakes in the coefficients show here, before anything is simulated."""
-    requests = {
-        request.key(workshop): (plan.name, request)
-        for plan in plans
-        for request in (plan.target, plan.decays, *(part.generator for part in plan.parts))
-        if request
-    }
-    elements = _run_missing(
+    requests = element_requests(plans, workshop)
+    _run_missing(
         executor, "Compiling matrix elements", "amplitudes", compile_matrix_element, requests, workshop
     )
+    elements = {key: compile_matrix_element(request, workshop) for key, (_, request) in requests.items()}
     targets = {plan.name: elements[plan.target.key(workshop)] for plan in plans if plan.target}
     inert = [set(target.inert_coefficients()) for target in targets.values()]
     if inert and (unused := sorted(set.intersection(*inert))):
@@ -129,40 +141,53 @@ class Prepared:
         with located("model", "decays"):
             return changed_widths(self.elements[plan.decays.key(self.workshop)], plan.decays.ufo)
 
-    def chunks(self, plan: SamplePlan, number: int, pieces: Sequence[FromFile]) -> list[tuple[Chunk, float]]:
-        """Each with its share. A chunk's seed depends on its place alone, so a larger scale reuses it."""
-        part, sample = plan.parts[number], plan.sample
-        sources: Sequence[FromFile | FromMadGraph | FromPythia] = pieces
-        if not pieces:
-            wanted = math.ceil(sample.events.at(self.scale) * part.share / (plan.parts[-1].slice + 1))
-            count = min(wanted, sample.chunk_events)
-            grid = part.grid and self.grids[part.grid.key(self.workshop)]
-            source = FromMadGraph(grid, count) if grid else FromPythia(self.study.energy_gev, count)
-            sources = [source] * math.ceil(wanted / count)
-        weighting, share = self.weighting(plan, part), 1.0 if pieces else 1 / len(sources)
-        return [
-            (
-                Chunk(
-                    source,
-                    derived_seed(self.study.seed, plan.name, plan.point, number, n),
-                    weighting,
-                    part.showering,
-                ),
-                share,
-            )
-            for n, source in enumerate(sources)
-        ]
+    def chunks(self, plan: SamplePlan, number: int, pieces: Shared[FromFile] = ()) -> Shared[Chunk]:
+        """A chunk's seed depends on its place or its file alone, so a larger scale or a further file reuses it."""
+        part, seed = plan.parts[number], partial(derived_seed, self.study.seed, plan.name, plan.point, number)
+        weighting = self.weighting(plan, part)
+        if part.files:
+            return [
+                (Chunk(piece, seed(piece.key), weighting, part.showering), share) for piece, share in pieces
+            ]
+        chunks, count = plan.sample.chunking(self.scale, part.share, plan.parts[-1].slice + 1)
+        grid = part.grid and self.grids[part.grid.key(self.workshop)]
+        source = FromMadGraph(grid, count) if grid else FromPythia(self.study.energy_gev, count)
+        return [(Chunk(source, seed(n), weighting, part.showering), 1 / chunks) for n in range(chunks)]
 
 
 def prepare(
     plans: Sequence[SamplePlan], study: Study, scale: Scale, workshop: Workshop, executor: Executor
 ) -> Prepared:
-    elements = _matrix_elements(plans, workshop, executor)
-    requests = {
-        part.grid.key(workshop): (plan.name, part.grid) for plan in plans for part in plan.parts if part.grid
-    }
-    grids = _run_missing(executor, "Compiling and integrating", "grids", prepare_grid, requests, workshop)
+    elements, requests = _matrix_elements(plans, workshop, executor), grid_requests(plans, workshop)
+    _run_missing(executor, "Compiling and integrating", "grids", prepare_grid, requests, workshop)
+    grids = {key: prepare_grid(request, workshop) for key, (_, request) in requests.items()}
     return Prepared(study, scale, workshop, elements, grids)
+
+
+def read_files(plans: Sequence[SamplePlan], cache: Cache, executor: Executor) -> None:
+    requests = [(plan.name, part.files) for plan in plans for part in plan.parts if part.files]
+    each = {
+        key: partial(_for_sample, name, read_into, replace(request, files={}), path, cache)
+        for name, request in requests
+        for key, path in request.by_key.items()
+    }
+    built(executor, "Reading event files", cache, "files", each)
+    for name, request in requests:
+        cache.build("files", request.key, partial(_for_sample, name, pool_into, request, cache))
+
+
+def stored_sample(plan: SamplePlan, prepared: Prepared | None, cache: Cache) -> StoredSample:
+    """Where its events are or will be, once any files are read. Those that need no more are only read."""
+    pieces, chunks, pooled = [], {}, None
+    for number, part in enumerate(plan.parts):
+        sources, pooled = stored_pieces(part.files, cache) if part.files else ([], None)
+        if not prepared or (part.files and not part.showering and not plan.target):
+            pieces += [Piece(source.table, share, 0) for source, share in sources]
+            continue
+        for chunk, share in prepared.chunks(plan, number, sources):
+            chunks[key := chunk.key(prepared.workshop)] = chunk
+            pieces.append(Piece(cache.path("events", key) / STORE, share, part.slice))
+    return StoredSample(plan, tuple(pieces), chunks, pooled, prepared.widths(plan) if prepared else {})
 
 
 def simulate(
@@ -173,24 +198,10 @@ def simulate(
     cache: Cache,
     executor: Executor,
 ) -> list[StoredSample]:
-    """Files that need neither weights nor a shower are only read."""
-    requests = {
-        part.files.key: (plan.name, part.files) for plan in plans for part in plan.parts if part.files
-    }
-    files = _run_missing(executor, "Reading event files", "files", read_files, requests, cache)
-    prepared = workshop and prepare(plans, study, scale, workshop, executor)
-    chunks: dict[str, tuple[str, object]] = {}
-    stored = []
-    for plan in plans:
-        pieces, record = [], None
-        for number, part in enumerate(plan.parts):
-            sources, record = files[part.files.key] if part.files else ([], None)
-            if not prepared or (part.files and not part.showering and not plan.target):
-                pieces += [Piece(source.table, 1.0, 0) for source in sources]
-                continue
-            for chunk, share in prepared.chunks(plan, number, sources):
-                chunks[key := chunk.key(prepared.workshop)] = (plan.name, chunk)
-                pieces.append(Piece(cache.path("events", key) / STORE, share, part.slice))
-        stored.append(StoredSample(plan, tuple(pieces), record, prepared.widths(plan) if prepared else {}))
-    _run_missing(executor, "Simulating events", "events", simulate_chunk, chunks, workshop or cache)
+    read_files(plans, cache, executor)
+    prepared = prepare(plans, study, scale, workshop, executor) if workshop else None
+    stored = [stored_sample(plan, prepared, cache) for plan in plans]
+    chunks = {key: (sample.plan.name, chunk) for sample in stored for key, chunk in sample.chunks.items()}
+    if workshop:
+        _run_missing(executor, "Simulating events", "events", simulate_chunk, chunks, workshop)
     return stored

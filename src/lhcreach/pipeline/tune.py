@@ -2,28 +2,25 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ruamel.yaml import YAML
 
-from lhcreach.cache import Cache, derived_seed, digest
+from lhcreach.cache import Cache, derived_seed
 from lhcreach.config.hyperparameters import changed
 from lhcreach.config.learning import Network
-from lhcreach.config.plugins import plugin_digest
 from lhcreach.config.simulation import Scale
 from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, UserError, suggestion
-from lhcreach.methods.tables import Table
 from lhcreach.pipeline.api import Overrides, as_texts
 from lhcreach.pipeline.catalogue import load_study
-from lhcreach.pipeline.executor import Executor, Result
-from lhcreach.pipeline.preflight import plugins
+from lhcreach.pipeline.executor import Executor, InProcess
 from lhcreach.pipeline.run import Run, open_run
-from lhcreach.pipeline.train import train_network
+from lhcreach.pipeline.selected import SelectedSample
+from lhcreach.pipeline.train import prepare_lesson
 from lhcreach.pipeline.trials import Settings, Trial, search
 
 OUTCOME = "outcome.json"
@@ -50,17 +47,18 @@ class Tuning:
         return text.getvalue()
 
 
-class _InThisTask(Executor):
-    def map(self, title: str, task: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
-        return list(map(task, *arguments))
-
-
-def _attempt(tables: Sequence[Table], folder: Path, cache: Cache, study: Study, key: str) -> str:
+def _attempt(samples: Sequence[SelectedSample], folder: Path, cache: Cache, study: Study, key: str) -> str:
     """Trains the first fold of the study's one network, and stores its loss. Returns what went wrong, if anything."""
-    (name,) = study.networks
-    network = study.network(name).model_copy(update={"ensemble": 1, "fine_tuning": None})
+    ((name, stated),) = study.networks.items()
+    network = stated.model_copy(update={"ensemble": 1, "fine_tuning": None})
+    study, tables = (
+        study.model_copy(update={"networks": {name: network}}),
+        [s.table(shifted=False) for s in samples],
+    )
     try:
-        trained = train_network(name, network, study, tables, folder, cache, _InThisTask(), folds=[0])
+        trained = prepare_lesson(name, study, tables, samples, folder, cache, InProcess()).trained(
+            InProcess(), [0]
+        )
     except UserError as error:
         return error.message if isinstance(error, SettingError) else str(error)
     losses = [epoch.validation_loss for epoch in trained.histories[0]]
@@ -76,25 +74,19 @@ class _Trials:
     run: Run
     name: str
 
-    @cached_property
-    def tables(self) -> list[Table]:
-        return [table.nominal() for table in self.run.select()]
-
     def _study(self, settings: Settings) -> Study:
         network = Network.model_validate(changed(self.run.study.networks[self.name], settings))
         return self.run.study.model_copy(update={"networks": {self.name: network}})
 
     def _key(self, study: Study) -> str:
-        code = [plugin_digest(reference, self.run.folder) for _, reference in plugins(study)]
-        inputs = [plan.key(self.run.workshop) for plan in self.run.plans]
-        return digest(study.model_dump_json(), self.run.scale, inputs, code)
+        return replace(self.run, study=study).inputs_key
 
     def __call__(self, proposed: list[Settings]) -> list[Trial]:
         cache, studies = self.run.cache, [self._study(settings) for settings in proposed]
         keys, failures = [self._key(study) for study in studies], dict[str, str]()
-        missing = {k: s for k, s in zip(keys, studies, strict=True) if not cache.path("trials", k).is_dir()}
+        missing = {k: s for k, s in zip(keys, studies, strict=True) if not cache.has("trials", k)}
         if missing:
-            task = partial(_attempt, self.tables, self.run.folder, cache)
+            task = partial(_attempt, self.run.selected, self.run.folder, cache)
             results = self.run.executor.map(f"Tuning {self.name}", task, missing.values(), missing)
             failures.update(zip(missing, results, strict=True))
         return [

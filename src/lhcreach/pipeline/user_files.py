@@ -1,28 +1,30 @@
-"""Reads a sample's event files once, into pieces that the later stages take one at a time."""
+"""Reads each of a sample's event files once, into pieces that the later stages take one at a time."""
 
 import gzip
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from lhcreach.cache import Cache, digest, file_digest
+from lhcreach.config.simulation import Truth
 from lhcreach.errors import UserError
-from lhcreach.events import read_sample
 from lhcreach.events.files import recognise
 from lhcreach.events.lhe_split import FOOTER, split_lhe
+from lhcreach.events.pooling import Part, Pool, pool
+from lhcreach.events.sample import Reader, read_origins
+from lhcreach.events.source import Options
 from lhcreach.events.store import write_events
 from lhcreach.events.table import Events
 from lhcreach.inference.polynomials import substitution, term_positions
-from lhcreach.records.normalisation import Normalisation
+from lhcreach.pipeline.packing import pack, unpack
 from lhcreach.records.terms import quadratic_terms
 from lhcreach.simulation.amplitudes.couplings import Directions
 from lhcreach.simulation.chunks import FromFile
+
+SUMMARY, COUNTS = "summary", "counts"
 
 
 @dataclass(frozen=True)
@@ -30,24 +32,36 @@ class FileRequest:
     files: Mapping[str, Path]
     """By the digest of their content, so that a file counts once, wherever it lies."""
     origins: Mapping[str, Path]
-    options: Mapping[str, Any]
-    """For `read_sample`."""
+    collections: Mapping[str, str]
+    truth: Truth
+    nominal_weight: str | None
     directions: Directions
     """The coefficients that the files' reweight points must give."""
     piece_events: int
     with_text: bool
     """Whether the files go on to Pythia or Delphes."""
+    cross_section_pb: float | None
+    min_events: int
 
     @property
     def paths(self) -> list[Path]:
         return list(self.files.values())
 
     @property
-    def key(self) -> str:
-        contents = (list(self.files), list(self.origins))
-        return digest(
-            contents, self.options, list(self.directions.items()), self.piece_events, self.with_text
+    def by_key(self) -> dict[str, Path]:
+        """No file's entry depends on the other files."""
+        options = (
+            self.collections,
+            self.truth.model_dump(),
+            self.nominal_weight,
+            list(self.directions.items()),
         )
+        shared = digest(list(self.origins), options, self.piece_events, self.with_text)
+        return {digest(content, shared): path for content, path in self.files.items()}
+
+    @property
+    def key(self) -> str:
+        return digest(list(self.by_key), self.cross_section_pb, self.min_events)
 
 
 def by_content(paths: Sequence[Path]) -> dict[str, Path]:
@@ -73,64 +87,66 @@ def _at_zero(events: Events) -> Events:
     return replace(events, terms=events.terms[:1], weights=events.weights[:, :1], variations=variations)
 
 
-def _batched(texts: Iterator[bytes], size: int) -> Iterator[list[bytes]]:
-    while batch := list(islice(texts, size)):
-        yield batch
+def _write_texts(path: Path, size: int, entry: Path) -> None:
+    header, texts = split_lhe(path)
+    for number, batch in enumerate(iter(lambda: list(islice(texts, size)), [])):
+        (entry / f"{number}.lhe.gz").write_bytes(gzip.compress(b"".join((header, *batch, FOOTER)), 1))
 
 
-def _pieces(request: FileRequest, total: int, entry: Path, cache: Path) -> Iterator[tuple[int, str | None]]:
-    """Each piece's number of events, and its text: a name in the entry, or the place of a HepMC file."""
-    if not request.with_text:
-        yield from (
-            (min(request.piece_events, total - start), None)
-            for start in range(0, total, request.piece_events)
-        )
-        return
-    for place, path in enumerate(request.paths):
-        if recognise(path) != "lhe":
-            yield read_sample(path, cache=cache)[1].events, str(place)
-            continue
-        header, texts = split_lhe(path)
-        for number, batch in enumerate(_batched(texts, request.piece_events)):
-            (entry / f"{place}-{number}.lhe.gz").write_bytes(
-                gzip.compress(b"".join((header, *batch, FOOTER)), 1)
-            )
-            yield len(batch), f"{place}-{number}.lhe.gz"
+def read_into(request: FileRequest, path: Path, cache: Cache, entry: Path) -> None:
+    """Fills one file's entry. A HepMC file that goes on to Delphes stays in one piece."""
+    parameters = list(dict.fromkeys(name for direction in request.directions.values() for name in direction))
+    is_split, counts, parsed = recognise(path) == "lhe", list[int](), cache.root / "parsed"
 
-
-def read_files(request: FileRequest, cache: Cache) -> tuple[list[FromFile], Normalisation]:
-    """From the cache where the files are unchanged."""
-
-    def fill(entry: Path) -> None:
-        parameters = list(
-            dict.fromkeys(name for direction in request.directions.values() for name in direction)
-        )
-        events, record = read_sample(
-            request.paths,
-            coefficients=parameters,
-            weights_from=list(request.origins.values()),
-            cache=cache.root / "parsed",
-            **request.options,
-        )
-        if record.cross_section_pb is None:
-            raise UserError(
-                f"The cross section is unknown: {record.cross_section_source}. Give 'cross_section_pb'."
-            )
+    def keep(events: Events) -> None:
         events = _in_directions(events, parameters, request.directions) if parameters else _at_zero(events)
-        pieces, start = list(_pieces(request, len(events), entry, cache.root / "parsed")), 0
-        if sum(count for count, _ in pieces) != len(events):
-            raise UserError("Two of the files hold the same events. Leave one of them out.")
-        for number, (count, _) in enumerate(pieces):
+        size = request.piece_events if is_split or not request.with_text else len(events)
+        for start in range(0, len(events), size):
             write_events(
-                events.take(slice(start, start := start + count)), entry / f"{number}.parquet", exact=True
+                piece := events.take(slice(start, start + size)), entry / f"{len(counts)}.parquet", exact=True
             )
-        (entry / "sample.json").write_text(json.dumps({"pieces": pieces, "record": asdict(record)}))
+            counts.append(len(piece))
 
-    entry = cache.build("files", request.key, fill)
-    stored = json.loads((entry / "sample.json").read_text())
-    sources = []
-    for number, (count, text) in enumerate(stored["pieces"]):
-        path = None if text is None else request.paths[int(text)] if text.isdigit() else entry / text
-        sources.append(FromFile(f"{request.key}-{number}", entry / f"{number}.parquet", path, count))
-    record = TypeAdapter(Normalisation).validate_python(stored["record"])
-    return sources, replace(record, files=tuple(path.name for path in request.paths))
+    options, origins = (
+        Options(request.collections, request.truth),
+        read_origins(list(request.origins.values()), parsed),
+    )
+    part = Reader(parameters, options, origins, parsed, nominal_weight=request.nominal_weight).part(
+        path, keep
+    )
+    if request.with_text and is_split:
+        _write_texts(path, request.piece_events, entry)
+    pack(entry / SUMMARY, part)
+    pack(entry / COUNTS, counts)
+
+
+def pool_into(request: FileRequest, cache: Cache, entry: Path) -> None:
+    """Fills the sample's entry, once its files have theirs."""
+    parts = [
+        replace(unpack(cache.path("files", key) / SUMMARY, Part), path=path)
+        for key, path in request.by_key.items()
+    ]
+    pooled = pool(parts, request.cross_section_pb, request.min_events)
+    if pooled.record.cross_section_pb is None:
+        raise UserError(
+            f"The cross section is unknown: {pooled.record.cross_section_source}. Give 'cross_section_pb'."
+        )
+    pack(entry / SUMMARY, pooled)
+
+
+def stored_pieces(request: FileRequest, cache: Cache) -> tuple[list[tuple[FromFile, float]], Pool]:
+    """Each piece with the factor on its weights."""
+    pooled, files, pieces = (
+        unpack(cache.path("files", request.key) / SUMMARY, Pool),
+        list(request.by_key.items()),
+        [],
+    )
+    for place, factor in pooled.factors.items():
+        key, path = files[place]
+        entry = cache.path("files", key)
+        for number, count in enumerate(unpack(entry / COUNTS, list[int])):
+            split = entry / f"{number}.lhe.gz"
+            text = (split if split.exists() else path) if request.with_text else None
+            pieces.append((FromFile(f"{key}-{number}", entry / f"{number}.parquet", text, count), factor))
+    record = replace(pooled.record, files=tuple(path.name for path in request.paths))
+    return pieces, replace(pooled, record=record)

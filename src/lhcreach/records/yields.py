@@ -6,6 +6,12 @@ from typing import Literal
 
 from lhcreach.records.arrays import Floats
 
+MOST_COEFFICIENTS = 30
+MOST_BINS = 1000
+MOST_NUISANCES = 300
+MOST_COVARIANCE_ENTRIES = 50_000_000
+"""Bins times the square of the terms."""
+
 
 @dataclass(frozen=True)
 class Shape:

@@ -45,6 +45,8 @@ def _run_channel(
         text = (folder / "events.lhe").read_bytes() if cross_section else b""
     except (OSError, ValueError, IndexError) as error:
         raise job.failure(f"MadEvent wrote no events for {channel.folder}") from error
+    if text.count(b"<event>") != text.count(b"</event>"):
+        raise job.failure(f"MadEvent's events for {channel.folder} are cut short")
     events = re.findall(rb"(?s)<event>.*?</event>\n", text)
     weights = np.array([event_weight(event) for event in events])
     return events, weights * cross_section / np.abs(weights).sum() if events else weights

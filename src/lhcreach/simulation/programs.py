@@ -1,6 +1,7 @@
 """Runs external programs, and explains their failures."""
 
 import re
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lhcreach.cache import Cache
-from lhcreach.errors import ToolError
+from lhcreach.errors import Interruption, ToolError
 from lhcreach.simulation.toolchain import Toolchain
+from lhcreach.simulation.watchdog import watched
 
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 TELLING = re.compile(
@@ -27,12 +29,15 @@ class Workshop:
 
     toolchain: Toolchain
     cache: Cache
+    ticket: Path | None = None
+    """A file that goes when the run ends. Its programs then stop, on whichever machine they are."""
 
     @contextmanager
     def job(self, stage: str, key: str, title: str) -> Iterator["Job"]:
         """A scratch folder and a log for building one cache entry."""
         with tempfile.TemporaryDirectory(prefix="lhcreach-") as scratch:
-            yield Job(title, Path(scratch), self.cache.log(stage, key), self.toolchain.environment())
+            log = self.cache.log(stage, key)
+            yield Job(title, Path(scratch), log, self.toolchain.environment(), self.ticket)
 
 
 @dataclass(frozen=True)
@@ -41,33 +46,40 @@ class Job:
     folder: Path
     log: Path
     environment: Mapping[str, str]
+    ticket: Path | None = None
 
     def run(self, command: Sequence[str | Path], folder: str | Path = ".", stdin: str = "") -> None:
         """A zero exit code proves little: the caller checks what the program wrote."""
         program = Path(command[0]).name
         with self.log.open("ab") as log:
             try:
-                result = subprocess.run(
+                process = subprocess.Popen(
                     command,
                     cwd=self.folder / folder,
                     env=self.environment,
-                    input=stdin.encode(),
+                    stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=subprocess.STDOUT,
-                    check=False,
                 )
             except OSError as error:
                 raise self.failure(f"{program} did not start ({error.strerror})") from error
-        if result.returncode:
-            raise self.failure(f"{program} ended with status {result.returncode}")
+        try:
+            with process, watched(process, (self.folder, self.log.parent), self.ticket):
+                process.communicate(stdin.encode())
+        except ToolError as reason:
+            raise self.failure(f"{program} was stopped, as {reason}", type(reason)) from reason
+        if process.returncode in (-signal.SIGKILL, -signal.SIGTERM):
+            raise self.failure(f"{program} was killed, perhaps for lack of memory", Interruption)
+        if process.returncode:
+            raise self.failure(f"{program} ended with status {process.returncode}")
 
     def output(self) -> str:
         return COLOUR_CODE.sub("", self.log.read_text(errors="replace"))
 
-    def failure(self, problem: str) -> ToolError:
+    def failure(self, problem: str, kind: type[ToolError] = ToolError) -> ToolError:
         lines = [line.strip()[:300] for line in self.output().splitlines() if line.strip()]
         hits = [n for n, line in enumerate(lines) if TELLING.search(line) and not HARMLESS.search(line)]
         # A message that ends in a colon goes on in the next line.
         telling = [line for n in hits for line in lines[n : n + 1 + lines[n].endswith(":")]]
         quoted = "".join(f"    {line}\n" for line in list(dict.fromkeys(telling))[:10] or lines[-10:])
-        return ToolError(f"{self.title} failed: {problem}.\n{quoted}The whole log is {self.log}")
+        return kind(f"{self.title} failed: {problem}.\n{quoted}The whole log is {self.log}")

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lhcreach.cache import Cache
+from lhcreach.cache import Cache, digest
 from lhcreach.errors import ToolError, UserError, suggestion
 
 VERSION = "4.1.4"
@@ -49,9 +49,8 @@ def find_measurement(name: str, folder: Path, cache: Cache) -> Path:
     for place in filter(None, os.environ.get("RIVET_DATA_PATH", "").split(os.pathsep)):
         for path in filter(Path.is_file, (Path(place, name + suffix) for suffix in SUFFIXES)):
             return path
-    shipped = {
-        path.name.partition(".yoda")[0]: path for path in cache.build("rivet", VERSION, _fetch).iterdir()
-    }
+    entry = cache.build("rivet", digest(VERSION), _fetch)
+    shipped = {path.name.partition(".yoda")[0]: path for path in entry.glob("*.yoda*")}
     if name not in shipped:
         raise UserError(f"Rivet {VERSION} has no measurement '{name}'. {suggestion(name, shipped)}")
     return shipped[name]

@@ -11,8 +11,12 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from lhcreach.cache import file_digest
-from lhcreach.errors import UserError
+from lhcreach.errors import ToolError, UserError
 from lhcreach.simulation.install import install, is_installed
+
+
+class NotInstalled(ToolError):
+    """The toolchain is needed, and must not be installed now."""
 
 
 @dataclass(frozen=True)
@@ -75,10 +79,12 @@ def locate_toolchain() -> Toolchain:
     )
 
 
-def ready_toolchain() -> Toolchain:
+def ready_toolchain(installing: bool = True) -> Toolchain:
     """The toolchain, installed if this is its first use."""
     toolchain = locate_toolchain()
     if toolchain.prefix and not is_installed(toolchain.prefix):
+        if not installing:
+            raise NotInstalled("The toolchain is not installed. Run `lhcreach doctor --install`.")
         install(toolchain.prefix)
     if missing := toolchain.missing():
         raise UserError(f"{missing[0]} is missing. `lhcreach doctor` says what to do.")

@@ -17,6 +17,8 @@ from lhcreach.report.sections import (
     systematics,
 )
 
+SHOWN_VERSIONS = ("lhcreach", "madgraph", "pythia8", "delphes")
+
 
 def compose(outcome: Outcome, further: Sequence[Section]) -> Document:
     """The answer comes first, then the study's own sections, then the evidence."""
@@ -34,7 +36,9 @@ def compose(outcome: Outcome, further: Sequence[Section]) -> Document:
             for module in (details, headroom, bins, systematics, samples, observables, learning)
         ),
     )
-    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
+    versions = ", ".join(
+        f"{name} {version}" for name, version in results.versions.items() if name in SHOWN_VERSIONS
+    )
     subtitle = (
         f"pp at {study.energy_gev / 1000:g} TeV · scale {results.scale} · seed {results.seed} · {versions}"
     )

@@ -96,10 +96,17 @@ def _forest(outcome: Outcome, methods: Sequence[str]) -> Figure:
     )
 
 
+HELD_NOTE = (
+    "The limits count all events. Bins were tuned, and the report's distributions and further comparisons made, on the "
+    "{:.2%} that 'held_mb' keeps in memory."
+)
+
+
 def _cautions(outcome: Outcome) -> list[Block]:
     """Each note once, after the coefficients or samples that it concerns."""
     notes = [(limit.note, name) for name, limit in outcome.results.select().items() if limit.note]
     notes += [(warning, table.name) for table in outcome.tables for warning in table.normalisation.warnings]
+    notes += [(HELD_NOTE.format(table.share), table.name) for table in outcome.tables if table.share < 1]
     subjects = {note: dict.fromkeys(name for text, name in notes if text == note) for note, _ in notes}
     return [Paragraph(f"{', '.join(names)}: {note}") for note, names in subjects.items()]
 

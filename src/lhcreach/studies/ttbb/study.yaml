@@ -2,6 +2,7 @@
 format: 1
 name: ttbb
 title: Four-heavy-quark operators in ttbb production
+cite: "1807.02130"
 energy_gev: 13000
 luminosity_fb: 300
 

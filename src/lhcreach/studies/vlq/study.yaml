@@ -1,8 +1,10 @@
 # Pairs of vectorlike B quarks, each decaying to b Phi with Phi to bb or gg, in jets alone (arXiv:2505.07769).
 format: 1
 title: A vectorlike B that decays to b Φ, in fully hadronic events
+cite: "2505.07769"
 energy_gev: 14000
 luminosity_fb: [3000, 300]
+held_mb: 2000                        # The scale standard then stays in memory.
 
 model:
   name: vlq
@@ -227,7 +229,7 @@ networks:
       layer: gatv2
       convolutions: [32, 32, 32, 32, 32]
       residual: true
-      hidden: [32, 32, 16, 16]
+      hidden: [128, 128, 64, 64]
       batch_norm: true
       dropout: 0.5
       training: {learning_rate: 0.005, weight_decay: 0.0001, annealing: true, plateau: null, epochs: 5, most_steps: 150}
@@ -238,7 +240,7 @@ networks:
       training.batch: [128, 256, 512]
       graph_options.neighbours: {low: 2, high: 8}
       dropout: {low: 0.0, high: 0.5}
-      hidden: [[32, 32, 16, 16], [64, 64, 32, 32]]
+      hidden: [[64, 64, 32, 32], [128, 128, 64, 64]]
   # The paper's two comparisons.
   gcn: {<<: *network, layer: gcn}
   sage: {<<: *network, layer: sage}

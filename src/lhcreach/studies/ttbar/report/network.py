@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lhcreach.config.learning import Network
+from lhcreach.learning.examples import Examples
 from lhcreach.learning.features import Features, features_of
 from lhcreach.learning.folds import tuning_fold
 from lhcreach.methods.outcome import Outcome
@@ -36,9 +37,10 @@ def _history(
     features: Features, weights: Floats, validate: Mask, seed: int, folder: Path, network: Network
 ) -> Floats:
     """(epochs, 4), as `Epoch` lists them."""
-    from lhcreach.learning.training import train_classifier
+    from lhcreach.learning.training import train_member
 
-    return np.array(train_classifier(network, features, weights, ~validate, validate, seed, folder)[1])
+    examples = Examples.plain(features, weights)
+    return np.array(train_member(network, examples.take(~validate), examples.take(validate), seed, folder)[1])
 
 
 def section(outcome: Outcome) -> Section:

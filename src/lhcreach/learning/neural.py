@@ -47,7 +47,7 @@ def outputs_of(module: nn.Module, inputs: list[Tensor], width: int) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Classifier:
+class NeuralMember:
     module: Any
     """A `torch.nn.Module`. With ``heads`` it has an ``embed`` and a ``head``."""
     scaling: Scaling
@@ -81,7 +81,7 @@ def _group(stored: Mapping[str, NDArray[Any]], group: str) -> dict[str, Any]:
     return {name.removeprefix(f"{group}/"): stored[name] for name in stored if name.startswith(f"{group}/")}
 
 
-def load_classifier(path: Path, network: Network, folder: Path, grid: Floats | None = None) -> Classifier:
+def load_member(path: Path, network: Network, folder: Path, grid: Floats | None = None) -> NeuralMember:
     with np.load(path) as stored:
         scaling, ratios = Scaling(**_group(stored, "scaling")), _group(stored, "ratios")
         weights, heads = (
@@ -91,5 +91,5 @@ def load_classifier(path: Path, network: Network, folder: Path, grid: Floats | N
     module = module_for(network, scaling, folder, grid)
     module.load_state_dict(weights)
     if network.kind == "classifier":
-        return Classifier(module, scaling, Classes(tuple(network.classes)), heads)
-    return Classifier(module, scaling, Ratios(**ratios) if ratios else GridPoints())
+        return NeuralMember(module, scaling, Classes(tuple(network.classes)), heads)
+    return NeuralMember(module, scaling, Ratios(**ratios) if ratios else GridPoints())

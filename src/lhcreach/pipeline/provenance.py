@@ -1,0 +1,85 @@
+"""The record of what a result was made from: its study, cards, seeds, input files and versions."""
+
+import json
+import platform
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from lhcreach.cache import digest
+from lhcreach.config.plugins import plugin_file
+from lhcreach.config.study import Study
+from lhcreach.pipeline.citations import BIBLIOGRAPHY, bibliography
+from lhcreach.pipeline.preflight import plugins
+from lhcreach.pipeline.simulate import StoredSample
+from lhcreach.simulation.chunks import Chunk, FromMadGraph
+from lhcreach.simulation.programs import Workshop
+
+LIBRARIES = ("numpy", "scipy", "awkward", "numba", "torch", "lightgbm")
+MADGRAPH_CARDS = ("proc_card_mg5.dat", "run_card.dat", "param_card.dat")
+
+
+def versions(workshop: Workshop | None) -> dict[str, str]:
+    programs = workshop.toolchain.versions() if workshop else {}
+    libraries = {name: version(name) for name in LIBRARIES}
+    return {"lhcreach": version("lhcreach"), **programs, "python": platform.python_version(), **libraries}
+
+
+def _cards(chunk: Chunk) -> Iterator[tuple[str, str]]:
+    """Each one's name and text."""
+    if isinstance(chunk.source, FromMadGraph):
+        yield from (
+            (name, (chunk.source.grid.folder / "Cards" / name).read_text()) for name in MADGRAPH_CARDS
+        )
+    if chunk.showering:
+        yield from (
+            ("pythia.cmnd", chunk.showering.pythia_card),
+            ("delphes.tcl", chunk.showering.delphes_card),
+        )
+
+
+def _of_sample(stored: StoredSample, folder: Path) -> dict[str, object]:
+    """Chunks with the same cards make one group. Equal cards are written once."""
+    groups: dict[tuple[str, ...], list[int]] = {}
+    known: dict[tuple[object, ...], tuple[str, ...]] = {}
+    for chunk in stored.chunks.values():
+        origin = (
+            chunk.source.grid.key if isinstance(chunk.source, FromMadGraph) else "",
+            id(chunk.showering),
+        )
+        if origin not in known:
+            cards = {f"cards/{digest(text)[:8]}-{name}": text for name, text in _cards(chunk) if text}
+            for name, text in cards.items():
+                (folder / name).write_text(text)
+            known[origin] = tuple(cards)
+        groups.setdefault(known[origin], []).append(chunk.seed)
+    requests = [part.files for part in stored.plan.parts if part.files]
+    return {
+        "name": stored.plan.name,
+        "signal": stored.plan.point,
+        "chunks": [{"cards": cards, "seeds": seeds} for cards, seeds in groups.items()],
+        "files": [
+            {"name": path.name, "sha256_start": content}
+            for request in requests
+            for content, path in {**request.files, **request.origins}.items()
+        ],
+    }
+
+
+def write_provenance(
+    study: Study, settings: Mapping[str, object], source: Path, samples: Sequence[StoredSample], out: Path
+) -> None:
+    """``settings`` are the study's as typed, after any overrides. ``source`` is its folder."""
+    (out / BIBLIOGRAPHY).write_text(bibliography(study))
+    ((folder := out / "inputs") / "cards").mkdir(parents=True)
+    writer = YAML(typ="safe", pure=True)
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.dump({"name": study.name, **settings}, folder / "study.yaml")
+    for _, reference in plugins(study):
+        if reference.rpartition(":")[0].endswith(".py"):
+            shutil.copyfile(file := plugin_file(reference, source), folder / file.name)
+    record = {"format": 1, "seed": study.seed, "samples": [_of_sample(stored, folder) for stored in samples]}
+    (folder / "samples.json").write_text(json.dumps(record, indent=1))

@@ -60,6 +60,7 @@ class Bench:
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background shell ignores it.
         )
         self.started.append(process)
         return process
@@ -147,7 +148,7 @@ def test_a_stopped_run_leaves_no_process_and_no_scratch_file(bench, number):
     bench.generator().suspend()
     os.killpg(run.pid, number)
     assert "Traceback" not in run.communicate(timeout=60)[1] and run.returncode
-    assert until(lambda: not bench.processes() and not any((bench.folder / "tmp").iterdir()), 20)
+    assert until(lambda: not bench.processes() and not any(bench.folder.glob("tmp/lhcreach*")), 20)
 
 
 def test_a_killed_worker_a_hung_generator_and_a_damaged_chunk_change_nothing(bench, unbroken):

@@ -46,14 +46,15 @@ def _recipe(tuner: Tuner, goal: Goal, scores: Floats, side: int) -> Recipe:
 def _observable(network: str, tuner: Tuner) -> tuple[OptimalObservable, list[Floats], list[Goal]]:
     """With each fold's tuning values and goal.
 
-    At quadratic order it serves the weaker limit, where interference and square cancel.
+    At quadratic order it is taken on the side where interference and square add up. On the other side they cancel in
+    a region that moves with the coefficient, and bins that mix it with the bulk are blind just beyond the limit.
     Edges would follow the noise of the linear weights, so the learnt ratio stands in for them.
     """
     (name,), recipes, values, goals = tuner.targets, [], [], []
     terms = [name, f"{name}*{name}"][: 1 + (tuner.study.order == "quadratic")]
     names = tuple(f"{network}_{label}" for label in (*NUISANCE_LABELS, *map(ratio_label, terms)))
     scores = np.column_stack([tuner.values(name) for name in names])
-    side = -1 if len(terms) > 1 and tuner.goal(tuner.folds >= 0).background @ scores[:, 2] > 0 else 1
+    side = -1 if len(terms) > 1 and tuner.goal(tuner.folds >= 0).background @ scores[:, 2] < 0 else 1
     for rows in tuner.folds == np.arange(FOLDS)[:, None]:
         goal = tuner.goal(rows)
         goals.append(replace(goal, linear=goal.background[:, None] * scores[rows, 2:3]))

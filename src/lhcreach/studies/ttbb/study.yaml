@@ -5,6 +5,7 @@ title: Four-heavy-quark operators in ttbb production
 cite: "1807.02130"
 energy_gev: 13000
 luminosity_fb: 300
+held_mb: 2000                        # The scale standard then stays in memory.
 
 model: four-heavy
 coefficients: [cQQ1, cQQ8, cQt1, cQt8, cQb1, cQb8, ctb1, ctb8, cQtQb1, cQtQb8]
@@ -116,7 +117,6 @@ methods:
   # Beyond the paper: boosted trees on the observables, and the learnt likelihood ratio.
   bdt: {learned: bdt}
   optimal: {learned: optimal}
-headline: nn-template
 
 scenarios:
   default:

@@ -9,9 +9,10 @@ from benchmarks.cpu import Timed, marginal_rate, timed
 from benchmarks.measure import Comparison
 from benchmarks.reweight import basis_points, reweight
 from benchmarks.stock import StockProcess, excerpt
-from benchmarks.ttbb import InProcess, first_chunks, workshop_of
+from benchmarks.ttbb import first_chunks, workshop_of
 from lhcreach.events import read_events
 from lhcreach.events.table import Events
+from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.run import Run, open_run
 from lhcreach.simulation.amplitudes.couplings import along, generic_point
 from lhcreach.simulation.chunks import Chunk

@@ -8,8 +8,9 @@ from benchmarks.chain import UNIT, chain_rate, generation, our_rate
 from benchmarks.cpu import marginal_rate, timed
 from benchmarks.measure import Comparison
 from benchmarks.stock import StockProcess, excerpt
-from benchmarks.ttbb import InProcess, first_chunks, workshop_of
+from benchmarks.ttbb import first_chunks, workshop_of
 from lhcreach.events import read_events
+from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.run import Run, open_run
 from lhcreach.simulation.delphes_card import find_card
 from lhcreach.simulation.shower import shower

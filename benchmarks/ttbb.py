@@ -1,23 +1,17 @@
 """The built-in ttbb study, opened in this process so that its processor time can be counted."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any
 
 from lhcreach.config.simulation import Scale
-from lhcreach.pipeline.executor import Executor, Result
+from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.run import Run, open_run
 from lhcreach.pipeline.simulate import prepare
 from lhcreach.simulation.amplitudes.couplings import along
 from lhcreach.simulation.chunks import Chunk
 from lhcreach.simulation.grid import GridRequest
 from lhcreach.simulation.programs import Workshop
-
-
-class InProcess(Executor):
-    def map(self, title: str, task: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
-        return list(map(task, *arguments))
 
 
 def open_ttbb(scale: Scale = "quick") -> AbstractContextManager[Run]:
@@ -40,4 +34,4 @@ def first_chunks(study: Run) -> list[Chunk]:
     """One of each mixture component, with its grid and matrix elements ready."""
     (plan,) = study.plans
     prepared = prepare(study.plans, study.study, study.scale, workshop_of(study), study.executor)
-    return [prepared.chunks(plan, number, ())[0][0] for number in range(len(plan.parts))]
+    return [prepared.chunks(plan, number)[0][0] for number in range(len(plan.parts))]

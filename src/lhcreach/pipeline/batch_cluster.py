@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Collection, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -105,15 +105,21 @@ class BatchJobs:
             cluster = (SLURMCluster if system == "slurm" else HTCondorCluster)(**self.options)
         except (ValueError, TypeError) as error:
             raise UserError(f"--cluster {system}: {str(error).partition('. Very likely')[0]}") from error
-        self.cluster, self.size, self.deaths = stack.enter_context(cluster), size or WORKERS, 0
+        self.cluster, self.size, self.deaths = cluster, size or WORKERS, 0
+        stack.callback(self._close)
         self._checked = time.monotonic()
         self._submit()
+
+    def _close(self) -> None:
+        with suppress(AssertionError):  # Dask's, about a job that was refused.
+            self.cluster.close()
 
     def _submit(self, without: Collection[str] = ()) -> None:
         async def adjust() -> None:
             for name in without:
                 del self.cluster.worker_spec[name]
-            self.cluster.scale(self.size)
+            while len(self.cluster.worker_spec) * self.options["cores"] < self.size:
+                self.cluster.worker_spec.update(self.cluster.new_worker_spec())
             await self.cluster
 
         try:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import lhcreach
+from lhcreach.cli.main import application
 from lhcreach.inference import limits
 from lhcreach.records.yields_file import read_yields
 from tests.studies import PT, falling_spectrum, opened, peak, write_study
@@ -100,6 +101,17 @@ def test_a_saved_network_scores_files_as_the_run_did(eft):
     scored = lhcreach.score(folder / "out" / "networks" / "nn", folder / "toy.parquet")
     assert np.array_equal(scored.ids, selected.ids)
     assert np.allclose(scored.objects.nn_b, selected.objects.nn_b, atol=1e-6)
+
+
+def test_scored_files_are_pooled_as_one_sample(eft, tmp_path):
+    files = [str(tmp_path / falling_spectrum(tmp_path / f"{n}.parquet", n, seed=n)) for n in (300, 900)]
+    application()(
+        ["score", str(eft[0] / "out/networks/nn"), *files, "--out", str(tmp_path / "s")],
+        standalone_mode=False,
+    )
+    assert np.allclose(
+        lhcreach.load_events(tmp_path / "s").weights, lhcreach.read_events(files).weights, 1e-6, 0
+    )
 
 
 def test_one_worker_and_an_empty_cache_give_the_same_results(eft, tmp_path, monkeypatch):

@@ -117,13 +117,14 @@ def score(
 ) -> None:
     """Select new events as a trained network's study did, and write them with their scores."""
     from lhcreach.errors import UserError
+    from lhcreach.events.parquet import read_header
     from lhcreach.events.store import write_events
-    from lhcreach.pipeline import api
+    from lhcreach.pipeline.saved_network import scored_batches
 
     if out.exists() or not out.parent.is_dir():
         raise UserError(f"{out} exists already, or its folder does not. Name a new file with --out.")
-    write_events(events := api.score(network, files), out)
-    print(f"{len(events):,} selected events are in {out}")
+    write_events(scored_batches(network, files), out)
+    print(f"{read_header(out)['events']:,} selected events are in {out}")
 
 
 def init(

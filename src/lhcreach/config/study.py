@@ -99,7 +99,7 @@ class Study(Section):
     """arXiv numbers, in quotes, that `--cite` lists beside the programs' papers."""
     held_mb: PositiveFloat = 500.0
     """How much of the selected events is held in memory at a time. Yields count all events; bins are tuned, and plots
-    drawn, on those held. A run takes about four times this, and a gigabyte for each worker."""
+    drawn, on those held. A run takes about three times this, and a gigabyte for each worker."""
     report: str | None = None
     """A plug-in that takes the `lhcreach.Outcome` and returns further sections of the report."""
 

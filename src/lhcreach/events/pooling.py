@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -12,7 +12,7 @@ import numpy as np
 from lhcreach.cache import digest
 from lhcreach.errors import UserError
 from lhcreach.events.source import CrossSection, cancels, listing, scalable
-from lhcreach.events.table import Events, Layout, concatenate, require_same_layout
+from lhcreach.events.table import Events, Layout, require_same_layout
 from lhcreach.records.arrays import Floats, Ids
 from lhcreach.records.normalisation import Normalisation
 
@@ -51,16 +51,12 @@ class Pool:
     """The variations that only some files have."""
     record: Normalisation
 
-    def joined(self, batches: Sequence[Sequence[Events]]) -> Events:
+    def weighted(self, batches: Sequence[Iterable[Events]]) -> Iterator[Events]:
         """From each file's events."""
-        events = concatenate(
-            [
-                batch.without_variations(self.unshared).scaled(factor)
-                for place, factor in self.factors.items()
-                for batch in batches[place]
-            ]
-        )
-        return replace(events, normalised=self.record.cross_section_pb is not None)
+        for place, factor in self.factors.items():
+            for batch in batches[place]:
+                events = batch.without_variations(self.unshared).scaled(factor)
+                yield replace(events, normalised=self.record.cross_section_pb is not None)
 
 
 def pool(files: Sequence[Part], given_pb: float | None = None, min_events: int = 0) -> Pool:

@@ -12,7 +12,7 @@ from lhcreach.events.parts import Keep, file_part, naming, stored_part
 from lhcreach.events.pooling import Part, pool
 from lhcreach.events.readers import read_file
 from lhcreach.events.source import EventFile, Options
-from lhcreach.events.table import Events
+from lhcreach.events.table import Events, concatenate
 from lhcreach.records.normalisation import Normalisation
 
 
@@ -80,7 +80,7 @@ def read_sample(
     batches = [list[Events]() for _ in files]
     parts = [reader.part(path, own.append) for path, own in zip(files, batches, strict=True)]
     pooled = pool(parts, cross_section_pb, min_events)
-    return pooled.joined(batches), pooled.record
+    return concatenate(list(pooled.weighted(batches))), pooled.record
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The event table: one schema at parton, particle and detector level."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Literal, Self
@@ -74,6 +74,10 @@ class Events:
     def scaled(self, factor: float | Floats) -> Self:
         """The same events with every term multiplied by one factor, or by one per event."""
         return replace(self, weights=self.weights * np.asarray(factor).reshape(-1, 1))
+
+
+def batches_of(events: Events, size: int) -> Iterator[Events]:
+    return (events.take(slice(start, start + size)) for start in range(0, len(events), size))
 
 
 def concatenate(parts: Sequence[Events]) -> Events:

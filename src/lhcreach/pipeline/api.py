@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lhcreach.config.simulation import Scale
-from lhcreach.events import read_events
 from lhcreach.events.files import Paths
-from lhcreach.events.table import Events
+from lhcreach.events.table import Events, concatenate
 from lhcreach.pipeline.executor import Executor
 from lhcreach.pipeline.run import open_run
-from lhcreach.pipeline.saved_network import read_network, score_events
+from lhcreach.pipeline.saved_network import scored_batches
 from lhcreach.records.points import Point
 from lhcreach.records.results import Results
 
@@ -46,6 +45,4 @@ def score(network: str | Path, paths: Paths, point: Point | None = None) -> Even
 
     A search's `optimal` network can score at any ``point`` within its grid, such as ``{"mass": 1250}``.
     """
-    return score_events(
-        Path(network), read_events(paths, collections=read_network(Path(network)).collections), point
-    )
+    return concatenate(list(scored_batches(Path(network), paths, point)))

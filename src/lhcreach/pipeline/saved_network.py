@@ -1,6 +1,10 @@
 """A trained network as a folder that scores new files: weights, scaling, selection and plug-ins."""
 
 import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,9 +16,15 @@ from lhcreach.config.learning import Network
 from lhcreach.config.selection import Selection
 from lhcreach.config.study import Study
 from lhcreach.errors import UserError
-from lhcreach.events.table import Events
+from lhcreach.events.files import Paths, expand
+from lhcreach.events.pooling import pool
+from lhcreach.events.sample import Reader
+from lhcreach.events.source import Options
+from lhcreach.events.store import batch_size
+from lhcreach.events.table import Events, batches_of
 from lhcreach.learning.folds import FOLDS
 from lhcreach.learning.trained import TrainedNetwork, member_file
+from lhcreach.pipeline.packing import pack, unpack
 from lhcreach.pipeline.select import with_observables
 from lhcreach.records.points import Point
 
@@ -86,15 +96,32 @@ def _check_point(saved: SavedNetwork, point: Point) -> None:
             )
 
 
-def score_events(folder: Path, events: Events, point: Point | None = None) -> Events:
-    """The events that pass the network's selection, with its observables and scores."""
+def scored_batches(folder: Path, paths: Paths, point: Point | None = None) -> Iterator[Events]:
+    """The events that pass the network's selection, with its observables and scores.
+
+    They wait on disk until all files are read, and their weights are known.
+    """
     saved = read_network(folder)
     if point:
         _check_point(saved, point)
-    events = with_effects(events, saved.selection, saved.seed, copies=1)
-    files = [[folder / member_file(fold, n) for n in range(saved.network.ensemble)] for fold in range(FOLDS)]
-    selected = with_observables(select(events, saved.selection, folder))
+    members = [
+        [folder / member_file(fold, n) for n in range(saved.network.ensemble)] for fold in range(FOLDS)
+    ]
     trained = TrainedNetwork(
-        saved.name, saved.network, files, folder, saved.points, at=[point] if point else ()
+        saved.name, saved.network, members, folder, saved.points, at=[point] if point else ()
     )
-    return trained.with_scores(selected)
+
+    def keep(scratch: Path, stems: list[Path], events: Events) -> None:
+        for batch in batches_of(events, batch_size(len(events.terms))):
+            batch = with_effects(batch, saved.selection, saved.seed, copies=1)
+            stems.append(scratch / uuid.uuid4().hex)
+            pack(stems[-1], trained.with_scores(with_observables(select(batch, saved.selection, folder))))
+
+    reader, files = Reader((), Options(saved.collections), (), None), expand(paths)
+    with tempfile.TemporaryDirectory(prefix="lhcreach-") as scratch:
+        stems = [list[Path]() for _ in files]
+        parts = [
+            reader.part(path, partial(keep, Path(scratch), own))
+            for path, own in zip(files, stems, strict=True)
+        ]
+        yield from pool(parts).weighted([(unpack(stem, Events) for stem in own) for own in stems])

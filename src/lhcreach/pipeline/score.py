@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import awkward as ak
@@ -23,10 +23,15 @@ from lhcreach.pipeline.selected import NOMINAL, SHIFTED, SelectedSample
 from lhcreach.records.arrays import Floats, Ids, Ints
 
 
+def _fields_of(trained: TrainedNetwork) -> tuple[str, ...]:
+    """Those that it may give the events."""
+    names = (score_names(trained.name, trained.network, in_search) for in_search in (False, True))
+    return (*chain(*names), *trained.network.outputs, trained.name + AT_POINT)
+
+
 def is_binned(trained: TrainedNetwork, study: Study) -> bool:
     """Whether any method uses the network."""
-    own = (*score_names(trained.name, trained.network), *trained.network.outputs, trained.name + AT_POINT)
-    return any(method.uses(name) for method in study.methods.values() for name in own)
+    return any(method.uses(name) for method in study.methods.values() for name in _fields_of(trained))
 
 
 def _scores(
@@ -75,22 +80,20 @@ def scored(
         return [table for own in each for table in own]
 
 
-def _new_fields(after: Events, before: Events) -> ak.Array:
-    names = [name for name in after.objects.fields if name not in before.objects.fields]
-    return after.objects[names or after.objects.fields[:1]]
-
-
 def _score_piece(
     piece: SelectedSample, networks: Sequence[TrainedNetwork], study: Study, entry: Path
 ) -> None:
-    table = before = piece.table()
+    table, names = piece.table(), {name for trained in networks for name in _fields_of(trained)}
     for trained in networks:
         (table,) = scored([table], trained, study, tuning=False)
-    pack(entry / NOMINAL, _new_fields(table.events, before.events))
-    pack(
-        entry / SHIFTED,
-        {key: _new_fields(table.shifted[key], events) for key, events in before.shifted.items()},
-    )
+
+    def scores(events: Events) -> ak.Array:
+        return events.objects[
+            [name for name in events.objects.fields if name in names] or events.objects.fields[:1]
+        ]
+
+    pack(entry / NOMINAL, scores(table.events))
+    pack(entry / SHIFTED, {key: scores(events) for key, events in table.shifted.items()})
 
 
 def with_stored_scores(

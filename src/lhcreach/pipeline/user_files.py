@@ -17,7 +17,7 @@ from lhcreach.events.pooling import Part, Pool, pool
 from lhcreach.events.sample import Reader, read_origins
 from lhcreach.events.source import Options
 from lhcreach.events.store import write_events
-from lhcreach.events.table import Events
+from lhcreach.events.table import Events, batches_of
 from lhcreach.inference.polynomials import substitution, term_positions
 from lhcreach.pipeline.packing import pack, unpack
 from lhcreach.records.terms import quadratic_terms
@@ -101,10 +101,8 @@ def read_into(request: FileRequest, path: Path, cache: Cache, entry: Path) -> No
     def keep(events: Events) -> None:
         events = _in_directions(events, parameters, request.directions) if parameters else _at_zero(events)
         size = request.piece_events if is_split or not request.with_text else len(events)
-        for start in range(0, len(events), size):
-            write_events(
-                piece := events.take(slice(start, start + size)), entry / f"{len(counts)}.parquet", exact=True
-            )
+        for piece in batches_of(events, size):
+            write_events(piece, entry / f"{len(counts)}.parquet", exact=True)
             counts.append(len(piece))
 
     options, origins = (

@@ -5,7 +5,7 @@ title: Top-quark operators with an edge-convolution network
 cite: "2111.01838"
 energy_gev: 13000
 luminosity_fb: 3000
-held_mb: 2000                        # The scale standard then stays in memory.
+held_mb: 3000                        # The scale standard then stays in memory.
 order: linear
 
 model: top

@@ -1,6 +1,7 @@
 """Whole studies on event files, which need no toolchain."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -10,6 +11,9 @@ import pytest
 import lhcreach
 from lhcreach.cli.main import application
 from lhcreach.inference import limits
+from lhcreach.pipeline.executor import InProcess
+from lhcreach.pipeline.publishing import MANIFEST
+from lhcreach.pipeline.run import open_run
 from lhcreach.records.yields_file import read_yields
 from tests.studies import PT, falling_spectrum, opened, peak, write_study
 
@@ -130,6 +134,27 @@ def test_a_second_run_replaces_its_own_files_and_no_others(eft, tmp_path):
     (tmp_path / "other" / "results.json").write_text("mine")
     with pytest.raises(lhcreach.UserError, match="was not written by lhcreach"):
         lhcreach.run(eft[0] / "study.yaml", out=tmp_path / "other", progress=False)
+
+
+def test_a_run_replaces_neither_its_own_study_nor_half_of_a_finished_one(eft, tmp_path):
+    lhcreach.run(eft[0] / "study.yaml", out=tmp_path, progress=False)
+    shutil.copy(eft[0] / "toy.parquet", tmp_path / "inputs")
+    with pytest.raises(lhcreach.UserError, match="which this run would replace"):
+        lhcreach.run(tmp_path / "inputs" / "study.yaml", out=tmp_path, progress=False)
+    with open_run(
+        eft[0] / "study.yaml", "quick", ["selection.cuts=['jets[0].pt > 100']"], InProcess()
+    ) as run:
+        preview = run.publish_tables(run.select(), (), tmp_path)
+    counts = [len(lhcreach.load_events(next(folder.glob("events/*")))) for folder in (tmp_path, preview)]
+    assert counts[0] == 6000 > counts[1]
+
+    weights = tmp_path / "networks" / "nn" / "fold-1-0.npz"
+    weights.write_bytes(weights.read_bytes()[:99])
+    with pytest.raises(lhcreach.UserError, match=r"fold-1-0\.npz is missing or damaged"):
+        lhcreach.score(weights.parent, eft[0] / "toy.parquet")
+    (tmp_path / MANIFEST).write_text("")
+    with pytest.raises(lhcreach.UserError, match="is damaged"):
+        lhcreach.run(eft[0] / "study.yaml", out=tmp_path, progress=False)
 
 
 def test_a_search_finds_its_reach_between_grid_points_and_never_beyond_them(tmp_path):

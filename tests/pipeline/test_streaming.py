@@ -70,6 +70,22 @@ def test_every_event_counts_however_few_are_held(spectra):
     assert np.allclose(written.objects.optimal_a[held], table.events.objects.optimal_a, atol=1e-5)
 
 
+@pytest.mark.parametrize("held_mb", [0.05, 0.3])
+def test_stated_bins_and_cuts_do_not_depend_on_the_memory(spectra, held_mb):
+    folder, files = spectra
+    fine = {"histogram": {"on": "pt", "edges": [0, 300, 600, 800, 900, 1000, 1100]}}
+    methods = {
+        "fine": fine | {"second_histogram": {"on": "eta", "edges": [-9, 0, 1]}},
+        "cut": {"cut": {"on": "pt", "above": 850}},
+    }
+    study = {"coefficients": ["a"], "samples": {"toy": {"files": files}}, "methods": methods}
+    (whole, _), (streamed, _) = fitted(folder, **study), fitted(folder, **study, held_mb=held_mb)
+    assert 5 < whole[0].binning.size < 21
+    for one, other in zip(whole, streamed, strict=True):
+        assert one.binning.labels() == other.binning.labels()
+        assert_same_yields(one, other)
+
+
 def test_successive_windows_take_in_every_event_once(spectra):
     folder, files = spectra
     with opened(folder, coefficients=["a"], samples={"toy": {"files": files}}, held_mb=1) as run:

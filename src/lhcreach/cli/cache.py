@@ -34,6 +34,9 @@ def _print_stages(title: str, items: Sequence["Item"]) -> None:
         for (stage, meaning), own in groups.items()
         if own
     ]
+    if not rows:
+        print(f"{title}: nothing")
+        return
     header = ["stage", "entries", "size", "made in", "last used", "holds"]
     print_table(Console(), f"{title}: {size_text(sum(item.size for item in items))}", header, rows)
 

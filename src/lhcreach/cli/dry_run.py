@@ -36,15 +36,18 @@ def print_forecast(study: str, scale: Scale, overrides: Sequence[str], workers: 
         for row in rows
     ]
     print_table(
-        Console(), f"The scale {scale}", ["work", "cached", "to run", "processor time", "disk"], cells
+        Console(), f"At the scale '{scale}'", ["work", "cached", "to run", "processor time", "disk"], cells
     )
     if not any(row.missing for row in rows):
         print("\nThis run is in the cache. Only its files would be copied.")
         return
-    wall = sum(row.seconds * max(row.missing / workers, 1) for row in rows if row.missing)
+    wall = duration_text(sum(row.seconds * max(row.missing / workers, 1) for row in rows if row.missing))
+    seconds, size = (
+        sum(row.missing * row.seconds for row in rows),
+        sum(row.missing * row.size for row in rows),
+    )
     print(
-        f"\nAbout {duration_text(sum(row.missing * row.seconds for row in rows))} of processor time, or "
-        f"{duration_text(wall)} with {workers} workers, and {size_text(sum(row.missing * row.size for row in rows))} "
-        f"of the {size_text(cache.free_bytes())} that are free. Expect errors of a factor of two, and more for a "
-        "process with many legs until its first chunks are cached."
+        f"\nAbout {duration_text(seconds)} of processor time, or {wall} with {workers} worker{'s' * (workers > 1)}, "
+        f"and {size_text(size)} of the {size_text(cache.free_bytes())} that are free.\nExpect errors of a factor of "
+        "two, and more for a process with many legs until its first chunks are cached."
     )

@@ -80,7 +80,7 @@ def select(opened: "Run", out: Path) -> None:
     """Stop after the selection: print the cut flows, and write the selected events."""
     from lhcreach.cli.summary import print_cutflows
 
-    opened.publish_tables(tables := opened.select(), (), out)
+    out = opened.publish_tables(tables := opened.select(), (), out)
     print_cutflows(tables, opened.study)
     print(f"The selected events are in {out / 'events'}")
 
@@ -88,19 +88,21 @@ def select(opened: "Run", out: Path) -> None:
 @_verb
 def train(opened: "Run", out: Path) -> None:
     """Stop after the training: write the networks, and the selected events with their scores."""
-    opened.publish_tables(*opened.train(), out)
+    out = opened.publish_tables(*opened.train(), out)
     print(f"The networks and the scored events are in {out}")
 
 
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's output folder.")], cite: Cite = False
 ) -> None:
-    """Draw a report again from its report.json, whose labels and ranges may have been edited."""
+    """Draw a report again from its report.json, whose labels and ranges may have been edited. A run undoes edits."""
     if cite:
-        from lhcreach.config.files import read_text
+        from lhcreach.errors import UserError
         from lhcreach.pipeline.citations import BIBLIOGRAPHY
 
-        print(read_text(BIBLIOGRAPHY, folder), end="")
+        if not (path := folder / BIBLIOGRAPHY).is_file():
+            raise UserError(f"There is no {path}. Give the output folder of a finished run.")
+        print(path.read_text(), end="")
         return
     from lhcreach.records.document import read_document
     from lhcreach.report import render

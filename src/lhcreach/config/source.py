@@ -1,5 +1,6 @@
 """Reads a study file into its model, and says where in the file each mistake is."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -42,6 +43,12 @@ class Source:
         """The folder that the study's relative paths start from."""
         return self.path.absolute().parent
 
+    def files(self) -> list[Path]:
+        """The study file, and each file that one of its values names."""
+        texts = {place for text in _texts(self.settings) for place in (text, text.rpartition(":")[0])}
+        paths = (os.path.join(self.folder, os.path.expanduser(text)) for text in texts if "\0" not in text)  # noqa: PTH111, PTH118
+        return [self.path, *map(Path, filter(os.path.isfile, paths))]
+
     @contextmanager
     def locating(self) -> Iterator[None]:
         """Turns a `SettingError` into a `UserError` that starts with the file and line."""
@@ -55,6 +62,13 @@ class Source:
         causes = [entry.text for entry in self.overrides if error.path[: len(entry.path)] == entry.path]
         place = f"--set {causes[-1]}" if causes else f"{self.path}:{self.document.line(error.path)}"
         return f"{place}: {error if error.path else error.message}"
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _texts(item)
 
 
 def load(path: Path, model: type[M], overrides: Sequence[str] = ()) -> tuple[M, Source]:

@@ -1,5 +1,6 @@
 """A network's members, some for each fold, applied to events."""
 
+import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 from lhcreach.analysis import evaluate
 from lhcreach.config.learned import AT_POINT, NUISANCE_LABELS
 from lhcreach.config.learning import Network
+from lhcreach.errors import UserError
 from lhcreach.events.table import Events
 from lhcreach.learning.features import Features, features_of
 from lhcreach.learning.folds import result_fold
@@ -68,7 +70,13 @@ class TrainedNetwork:
 
     @cached_property
     def _members(self) -> list[list[Member]]:
-        return [[self._load(file) for file in files] for files in self.files]
+        def load(file: Path) -> Member:
+            try:
+                return self._load(file)
+            except (zipfile.BadZipFile, EOFError, FileNotFoundError, ValueError) as error:
+                raise UserError(f"{file} is missing or damaged ({error}). Copy it again.") from error
+
+        return [[load(file) for file in files] for files in self.files]
 
     def scores(self, events: Events, *foldings: Callable[[Ids], Ints]) -> list[Floats]:
         """(events, scores) for each way to choose an event's fold: the mean over that fold's members."""

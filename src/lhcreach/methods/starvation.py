@@ -1,6 +1,7 @@
 """No simulated events is not no background: a bin without enough of them is widened until it has them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +9,24 @@ import numpy as np
 from lhcreach.errors import UserError
 from lhcreach.methods.binning import Binning
 from lhcreach.methods.simulation_errors import by_generated_event, occupancy, unseen_variances
+from lhcreach.methods.summing import Sums
 from lhcreach.methods.tables import Table
 from lhcreach.records.arrays import Floats
-from lhcreach.records.yields import Process
 
 
-def _cell_sums(backgrounds: Sequence[Table], binning: Binning) -> Floats:
-    """(2 + slices, bins): the sums of weights and of their squares, then what each slice may have missed."""
+def cell_sums(backgrounds: Sequence[Table], binning: Binning, whole: Mapping[str, Sums] = {}) -> Floats:
+    """(2 + slices, bins): the sums of weights and of their squares, then what each slice may have missed.
+
+    For a table that holds a share of its sample these are estimates, unless ``whole`` has the sample's own.
+    """
     moments, unseen = np.zeros((2, binning.size)), []
     for table in backgrounds:
-        bins = binning.bins(table.events)
-        unseen.append(unseen_variances(table, binning, bins, occupancy(table, bins, binning.size)))
+        bins, known = binning.bins(table.events), whole.get(table.name)
+        counts = known.occupancy if known else occupancy(table, bins, binning.size)
+        unseen.append(unseen_variances(table, binning, bins, counts))
+        if known:
+            moments += [known.nominal[0, 1:], known.covariance[:, 0, 0]]
+            continue
         weights, bins = by_generated_event(table.events.weights_at({})[:, None], bins, table.events.ids)
         moments += [
             np.bincount(bins, w, binning.size) for w in (weights[:, 0], table.share * weights[:, 0] ** 2)
@@ -33,12 +41,12 @@ def _effective_events(sums: Floats, groups: Sequence[Sequence[int]]) -> Floats:
     return np.where(totals[0] > 0, totals[0] ** 2 / np.maximum(totals[1] + unseen, 1e-300), 0.0)
 
 
-def _with_enough_above_cut(binning: Binning, backgrounds: Sequence[Table], fewest: float) -> Binning:
+def with_enough_above_cut(binning: Binning, backgrounds: Sequence[Table], fewest: float) -> Binning:
     """The cut is lowered, in all folds alike, just as far as it must be."""
 
     def effective(candidate: Binning) -> float:
         whole = replace(candidate, merged=(0,) * candidate.size)
-        return float(_effective_events(_cell_sums(backgrounds, whole), [[0]])[0])
+        return float(_effective_events(cell_sums(backgrounds, whole), [[0]])[0])
 
     if effective(binning) >= fewest:
         return binning
@@ -80,23 +88,25 @@ def _joined(sums: Floats, fewest: float) -> list[list[int]]:
     return groups
 
 
-def is_starved(backgrounds: Sequence[Process], fewest: float) -> bool:
-    """Whether any bin of these sums is."""
-    counts = np.sum([process.counts[0] for process in backgrounds], axis=0)
-    squares = np.sum([np.asarray(process.simulation_covariance)[:, 0, 0] for process in backgrounds], axis=0)
-    return bool(np.any((counts <= 0) | (counts**2 < fewest * squares * (1 - 1e-9))))
+def is_starved(sums: Floats, fewest: float) -> bool:
+    """Whether all bins together are, by their `cell_sums`."""
+    return bool(_effective_events(sums, [range(sums.shape[1])])[0] < fewest)
+
+
+def merged_further(binning: Binning, sums: Floats, fewest: float) -> Binning:
+    """By its `cell_sums`. Neighbours follow each other on a path that winds through the cells."""
+    cells = np.arange(math.prod(binning.shape)).reshape(-1, binning.shape[-1])
+    cells[1::2] = cells[1::2, ::-1]
+    merged = binning.merged or range(cells.size)
+    row = list(dict.fromkeys(merged[cell] for cell in cells.ravel()))
+    group_of = {row[place]: n for n, group in enumerate(_joined(sums[:, row], fewest)) for place in group}
+    numbers = {group: n for n, group in enumerate(dict.fromkeys(group_of[old] for old in merged))}
+    return replace(binning, merged=tuple(numbers[group_of[old]] for old in merged))
 
 
 def without_starved_bins(binning: Binning, backgrounds: Sequence[Table], fewest: float) -> Binning:
     """Copies of one event count once in a merged bin, so the sums are taken again until no more bins merge."""
-    binning = _with_enough_above_cut(binning, backgrounds, fewest)
-    cells = np.arange(binning.size).reshape(-1, binning.shape[-1])
-    cells[1::2] = cells[1::2, ::-1]
-    place = np.argsort(cells.ravel())
-    while binning.size > 1:
-        binning = replace(binning, merged=tuple(place.tolist()))
-        if len(groups := _joined(_cell_sums(backgrounds, binning), fewest)) == binning.size:
-            break
-        place = np.repeat(np.arange(len(groups)), list(map(len, groups)))[place]
-    numbers = {group: number for number, group in enumerate(dict.fromkeys(place.tolist()))}
-    return replace(binning, merged=tuple(numbers[group] for group in place.tolist()))
+    binning, before = with_enough_above_cut(binning, backgrounds, fewest), math.inf
+    while 1 < binning.size < before:
+        binning, before = merged_further(binning, cell_sums(backgrounds, binning), fewest), binning.size
+    return binning

@@ -1,15 +1,15 @@
 """Where samples are too large to hold: the same bins, filled with all events one piece at a time."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
 
 from lhcreach.config.study import Study
 from lhcreach.errors import located
 from lhcreach.methods.binning import Binning
 from lhcreach.methods.fits import Fit, backgrounds_of, channel_of, processes_of, settings
-from lhcreach.methods.starvation import is_starved, without_starved_bins
+from lhcreach.methods.starvation import cell_sums, is_starved, merged_further, with_enough_above_cut
 from lhcreach.methods.summing import Sums, sums_of
 from lhcreach.methods.tables import Table
 from lhcreach.pipeline.executor import Executor
@@ -63,31 +63,30 @@ def with_all_events(
     study: Study,
     executor: Executor,
 ) -> list[Fit]:
-    """The held events only estimate whether a bin starves. Where one does, they must show twice as many."""
-    large, done = [sample for sample in samples if sample.share < 1], list(fits)
-    orders: Orders = {n: (fit.scenario, fit.point, fit.binning) for n, fit in enumerate(fits) if large}
-    for attempt in count(1):
-        if not orders:
-            break
+    """Starved bins merge by the sums of all events, and are filled again.
+
+    How far to lower a starved cut is judged on the held events, which must show twice as many at each further try.
+    """
+    large, done, lowerings = [sample for sample in samples if sample.share < 1], list(fits), Counter[int]()
+    orders: Orders = {n: (fit.scenario, fit.point, fit.chosen.binning) for n, fit in enumerate(fits) if large}
+    while orders:
         totals, again = _summed(orders, large, study, executor), {}
         for place, present in zip(
             orders, settings(study, tables, (o[:2] for o in orders.values())), strict=True
         ):
             fit, binning, scenario = fits[place], orders[place][2], study.scenarios[fits[place].scenario]
-            processes, fewest = (
-                processes_of(binning, study, scenario, present, totals[place]),
-                scenario.fewest_effective_events,
-            )
-            if is_starved(
-                [p for p, table in zip(processes, present, strict=True) if not table.point], fewest
-            ):
+            backgrounds, fewest = backgrounds_of(present), scenario.fewest_effective_events
+            if is_starved(sums := cell_sums(backgrounds, binning, totals[place]), fewest):
                 with located("methods", fit.method):
-                    wider = without_starved_bins(
-                        fit.chosen.binning, backgrounds_of(present), fewest * 2**attempt
+                    lowered = with_enough_above_cut(
+                        fit.chosen.binning, backgrounds, fewest * 2 ** lowerings[place]
                     )
+                again[place], lowerings[place] = (fit.scenario, fit.point, lowered), lowerings[place] + 1
+            elif (wider := merged_further(binning, sums, fewest)).size < binning.size:
                 again[place] = (fit.scenario, fit.point, wider)
-                continue
-            channel = channel_of(fit.chosen, binning, processes, study, scenario, present)
-            done[place] = replace(fit, binning=binning, binned=replace(fit.binned, channels=(channel,)))
+            else:
+                processes = processes_of(binning, study, scenario, present, totals[place])
+                channel = channel_of(fit.chosen, binning, processes, study, scenario, present)
+                done[place] = replace(fit, binning=binning, binned=replace(fit.binned, channels=(channel,)))
         orders = again
     return done

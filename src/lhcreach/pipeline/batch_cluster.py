@@ -54,7 +54,7 @@ def batch_settings(cluster: str) -> tuple[str, dict[str, Any]]:
         )
     if (system := str(entries[0][0])) not in DEFAULTS:
         raise UserError(
-            f"--cluster: '{system}' is no file, no address such as tcp://host:8786, and no batch system. "
+            f"--cluster: '{system}' is no file, no address with a port such as tcp://host:8786, and no batch system. "
             + suggestion(system, DEFAULTS)
         )
     return system, {str(key).replace("-", "_"): value for key, value in (entries[0][1] or {}).items()}

@@ -127,7 +127,7 @@ def _member_seconds(network: Network, events: float) -> float:
         return 2 + 2e-5 * min(events, 2e5) * len(network.classes)
     batch, steps = network.training.batching(max(1, round(events * (FOLDS - 2) / FOLDS)))
     epochs = min(network.training.epochs, 3 * (network.training.patience or network.training.epochs))
-    return 2 + epochs * steps * (5e-4 + batch * (2e-5 * len(network.convolutions) if network.graph else 5e-6))
+    return 2 + epochs * steps * (5e-4 + batch * (2e-5 * len(network.convolutions) if network.graph else 2e-5))
 
 
 def _networks(study: Study, events: float, run: Run | None) -> Iterator[Outlook]:

@@ -3,7 +3,7 @@
 import json
 import platform
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from lhcreach.cache import digest
 from lhcreach.config.plugins import plugin_file
+from lhcreach.config.source import Source
 from lhcreach.config.study import Study
 from lhcreach.pipeline.citations import BIBLIOGRAPHY, bibliography
 from lhcreach.pipeline.preflight import plugins
@@ -69,17 +70,14 @@ def _of_sample(stored: StoredSample, folder: Path) -> dict[str, object]:
     }
 
 
-def write_provenance(
-    study: Study, settings: Mapping[str, object], source: Path, samples: Sequence[StoredSample], out: Path
-) -> None:
-    """``settings`` are the study's as typed, after any overrides. ``source`` is its folder."""
+def write_provenance(study: Study, source: Source, samples: Sequence[StoredSample], out: Path) -> None:
     (out / BIBLIOGRAPHY).write_text(bibliography(study))
     ((folder := out / "inputs") / "cards").mkdir(parents=True)
     writer = YAML(typ="safe", pure=True)
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.dump({"name": study.name, **settings}, folder / "study.yaml")
+    writer.dump({"name": study.name, **source.settings}, folder / "study.yaml")
     for _, reference in plugins(study):
         if reference.rpartition(":")[0].endswith(".py"):
-            shutil.copyfile(file := plugin_file(reference, source), folder / file.name)
+            shutil.copyfile(file := plugin_file(reference, source.folder), folder / file.name)
     record = {"format": 1, "seed": study.seed, "samples": [_of_sample(stored, folder) for stored in samples]}
     (folder / "samples.json").write_text(json.dumps(record, indent=1))

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from lhcreach.errors import UserError
@@ -18,7 +19,12 @@ def files_in(folder: Path) -> dict[str, Path]:
 
 def _listed(out: Path) -> set[str]:
     """What the last run wrote there, as far as it lies inside the folder."""
-    names = json.loads((out / MANIFEST).read_text()) if (out / MANIFEST).exists() else []
+    try:
+        names = json.loads((out / MANIFEST).read_bytes()) if (out / MANIFEST).exists() else []
+    except ValueError as error:
+        raise UserError(
+            f"{out / MANIFEST}, the list of lhcreach's files there, is damaged. Name another folder with --out."
+        ) from error
     return {name for name in names if (out / name).resolve().is_relative_to(out.resolve())}
 
 
@@ -60,6 +66,9 @@ def publish(files: Mapping[str, Path], out: Path, replacing: bool = True) -> Non
         if replacing:
             for name in earlier:
                 (out / name).unlink(missing_ok=True)
+                for folder in Path(name).parents[:-1]:
+                    with suppress(OSError):
+                        (out / folder).rmdir()
             _write_list(files, out)
     finally:
         shutil.rmtree(out / STAGING)

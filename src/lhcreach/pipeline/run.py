@@ -12,6 +12,7 @@ from pathlib import Path
 from lhcreach.cache import Cache, code_digest, digest
 from lhcreach.config.plugins import call_plugin, plugin_digest
 from lhcreach.config.simulation import Scale
+from lhcreach.config.source import Source
 from lhcreach.config.study import Study
 from lhcreach.errors import ToolError, UserError, located
 from lhcreach.inference.reach import mass_reach
@@ -57,8 +58,7 @@ class Run:
     workshop: Workshop | None
     cache: Cache
     executor: Executor
-    settings: Mapping[str, object]
-    """The study as typed."""
+    source: Source
 
     @property
     def keeps_files(self) -> bool:
@@ -100,21 +100,26 @@ class Run:
         """The tables with every network's scores."""
         return self._learn()[::2]
 
+    def _refuse_own_inputs(self, out: Path) -> None:
+        requests = [part.files for plan in self.plans for part in plan.parts if part.files]
+        events = (path for request in requests for path in (*request.paths, *request.origins.values()))
+        publishing.refuse_own_inputs(out, [*self.source.files(), *events])
+
     def publish(self, files: Mapping[str, Path], out: Path, replacing: bool = False) -> None:
         """With them go the files of samples with ``keep_files``."""
-        requests = [part.files for plan in self.plans for part in plan.parts if part.files]
-        publishing.refuse_own_inputs(
-            out, [path for r in requests for path in (*r.paths, *r.origins.values())]
-        )
+        self._refuse_own_inputs(out)
         kept = outputs.kept_files(self.stored) if self.keeps_files else {}
         with self.cache.lock("runs", digest(str(out.resolve()))):
             publishing.publish({**files, **kept}, out, replacing)
 
-    def publish_tables(self, tables: Sequence[Table], networks: Sequence[TrainedNetwork], out: Path) -> None:
-        """Beside what an earlier run wrote there."""
+    def publish_tables(self, tables: Sequence[Table], networks: Sequence[TrainedNetwork], out: Path) -> Path:
+        """Returns their folder. Those of a finished run stay, as its report describes them."""
+        place = "preview" if (out / "results.json").exists() else ""
         with tempfile.TemporaryDirectory() as scratch:
-            self._write_tables(tables, networks, Path(scratch))
+            (folder := Path(scratch, place)).mkdir(exist_ok=True)
+            self._write_tables(tables, networks, folder)
             self.publish(publishing.files_in(Path(scratch)), out)
+        return out / place
 
     def _write_tables(
         self, tables: Sequence[Table], networks: Sequence[TrainedNetwork], folder: Path
@@ -131,6 +136,7 @@ class Run:
     def finish(self, out: Path) -> Results:
         """Writes every output into ``out``."""
         publishing.refuse_foreign_files(out)
+        self._refuse_own_inputs(out)
         if self.cache.is_building("runs", key := self.key):
             self.executor.console.print("Another run is making these results. Waiting for it.")
         self.cache.build("runs", key, self._write_all)
@@ -142,7 +148,7 @@ class Run:
         samples = self._write_tables(tables, networks, folder)
         fits = with_all_events(make_fits(study, tables, self.executor), samples, tables, study, self.executor)
         write_results(results := self._results(tables, fits), folder / "results.json")
-        write_provenance(study, self.settings, self.folder, self.stored, folder)
+        write_provenance(study, self.source, self.stored, folder)
         by_name, with_fewer = {n.name: n for n in networks}, self._with_fewer(tables, lessons)
         outcome = Outcome(study, tables, by_name, fits, results, self.executor.map, with_fewer)
         outputs.write_fits(outcome, folder)
@@ -216,4 +222,4 @@ def open_run(
         plans, workshop = plan_samples(
             loaded, folder, lambda: Workshop(ready_toolchain(installing), cache, ticket)
         )
-        yield Run(loaded, folder, scale, plans, workshop, cache, executor, source.settings)
+        yield Run(loaded, folder, scale, plans, workshop, cache, executor, source)

@@ -20,8 +20,12 @@ def print_limits(limits: Sequence[Limit], console: Console) -> None:
         lines = dict.fromkeys((limit.coefficient, limit.order) for limit in group)
         rows = [[*line, *(cells.get((*line, kind), "") for kind in kinds)] for line in lines]
         print_table(console, title, ["coefficient", "order", *kinds], rows)
-        for number, note in enumerate(notes, 1):
-            console.print(Text(f"({number}) {note}"))
+        print_notes(notes, console)
+
+
+def print_notes(notes: Sequence[str], console: Console) -> None:
+    for number, note in enumerate(notes, 1):
+        console.print(Text(f"({number}) {note}"))
 
 
 def print_search(result: SearchResult, console: Console) -> None:

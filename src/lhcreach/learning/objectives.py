@@ -54,7 +54,7 @@ class Classes:
         return nn.functional.cross_entropy(outputs, targets)
 
     def accuracy(self, outputs: Tensor, targets: Tensor) -> float:
-        return float(targets.gather(1, outputs.argmax(dim=1, keepdim=True)).mean())
+        return float(targets.gather(1, outputs.argmax(dim=1, keepdim=True)).sum() / targets.sum())
 
     def scores(self, outputs: Tensor) -> Tensor:
         return outputs.double().softmax(dim=1)

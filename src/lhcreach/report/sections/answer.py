@@ -6,6 +6,7 @@ from lhcreach.config.search import Search
 from lhcreach.config.study import Study
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Block, Figure, Intervals, Panel, Paragraph, Section, Table
+from lhcreach.records.points import spelt
 from lhcreach.records.results import Reach, Results
 from lhcreach.report.sections.gains import gain_table
 from lhcreach.report.sections.searches import sensitivity_figure
@@ -26,9 +27,15 @@ def _listed(results: Results, methods: Sequence[str], search: Search) -> list[Re
 
 
 def _reach_table(results: Results, methods: Sequence[str], search: Search) -> Table:
+    """What all rows share stands in the caption."""
+    listed = _listed(results, methods, search)
+    first = listed[0].signal if listed else {}
+    varied = [name for name, value in first.items() if any(reach.signal[name] != value for reach in listed)]
+    shared = point_text({name: value for name, value in first.items() if name not in varied})
     rows = [
         [
-            reach.method + (f" ({point_text(reach.signal)})" if reach.signal else ""),
+            reach.method,
+            *(spelt(reach.signal[name]) for name in varied),
             reach.scenario,
             f"{reach.luminosity_fb:g}",
             *(
@@ -37,12 +44,12 @@ def _reach_table(results: Results, methods: Sequence[str], search: Search) -> Ta
             ),
             reach.note,
         ]
-        for reach in _listed(results, methods, search)
+        for reach in listed
     ]
-    header = ["method", "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
+    header = ["method", *varied, "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
     return Table(
         "reach",
-        f"Expected reach in {search.mass} [GeV]: discovery at 5σ and exclusion at 95% CLs.",
+        f"Expected reach in {search.mass} [GeV]{f' for {shared}' * bool(shared)}: discovery at 5σ and exclusion at 95% CLs.",
         header,
         rows,
     )

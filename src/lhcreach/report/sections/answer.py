@@ -46,10 +46,11 @@ def _reach_table(results: Results, methods: Sequence[str], search: Search) -> Ta
         ]
         for reach in listed
     ]
+    subject = f"{search.mass} [GeV]" + f" for {shared}" * bool(shared)
     header = ["method", *varied, "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
     return Table(
         "reach",
-        f"Expected reach in {search.mass} [GeV]{f' for {shared}' * bool(shared)}: discovery at 5σ and exclusion at 95% CLs.",
+        f"Expected reach in {subject}: discovery at 5σ and exclusion at 95% CLs.",
         header,
         rows,
     )

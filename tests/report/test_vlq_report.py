@@ -65,7 +65,7 @@ def toy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("vlq")
     with pytest.MonkeyPatch.context() as patch, opened(folder, **toy_study(folder)) as run:
         patch.setattr("lhcreach.pipeline.run.render", lambda *_: None)
-        patch.setattr("lhcreach.pipeline.fit.TOYS", 0)
+        patch.setattr("lhcreach.pipeline.limits.TOYS", 0)
         results = run.finish(folder / "out")
     sections = read_document(folder / "out" / "report.json").sections
     blocks = (block for section in sections for block in section.blocks if block.kind != "paragraph")

@@ -174,6 +174,7 @@ def fit_method(
         if channel.likelihood == "gaussian"
         and any(factor in targets for term in terms for factor in factors(term))
     }
+    templates = templates if len(templates) < binning.size else {}
     point = next((table.point for table in tables if table.point), {})
     fit = Fit(targets, point, chosen, binning, yields, templates, method.coefficients)
     if _has_joint_bins(method, study, scenario):

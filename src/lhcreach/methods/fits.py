@@ -53,7 +53,7 @@ class Fit:
     def yields(self, truth: Mapping[str, float] | None = None) -> Yields:
         """What the likelihood takes, for data at ``truth``: the bins, or the yields of a template fit to them."""
         yields = self.binned
-        if 0 < len(self.templates) < self.binning.size:
+        if self.templates:
             yields = replace(
                 yields, channels=(fitted_yields(yields.channels[0], self.templates, truth or {}),)
             )

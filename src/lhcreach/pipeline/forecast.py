@@ -17,6 +17,7 @@ from lhcreach.methods.fits import target_groups
 from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.run import Run
 from lhcreach.pipeline.select import selection_requests
+from lhcreach.pipeline.selected import INPUT_BYTES
 from lhcreach.pipeline.simulate import (
     StoredSample,
     element_requests,
@@ -139,7 +140,7 @@ def _networks(study: Study, events: float, run: Run | None) -> Iterator[Outlook]
         if run:
             lesson, _ = plan_lesson(name, study, tables, run.selected, run.folder, run.cache)
             cached, _ = _count(run, "networks", [lesson.key(*member) for member in members])
-        size = 5e5 + min(1500 * events, 1e6 * study.held_mb) / len(members)
+        size = 5e5 + min(INPUT_BYTES * events, 1e6 * study.held_mb) / len(members)
         yield Outlook(f"train {name}", cached, len(members), _member_seconds(network, events), size)
 
 

@@ -24,7 +24,7 @@ search:
 
 samples:
   multijet:                          # The paper leaves these out.
-    events: {quick: 15000, standard: 125000}
+    events: {quick: 35000, standard: 125000}
     chunk_events: 2500
     pythia:
       settings:

@@ -119,17 +119,19 @@ def events(folder: Path) -> None:
 
 def workers(folder: Path) -> None:
     """The ttbb study's chunks, from its grids in the usual cache."""
-    changes = ("samples.ttbb.events=4000", "samples.ttbb.chunk_events=1000")
+    changes = ("samples.ttbb.events=10000", "samples.ttbb.chunk_events=2500")
     with open_run("ttbb", "quick", changes, Executor()) as run:
         prepare(run.plans, run.study, run.scale, run.workshop, run.executor)
-    found = []
+    found, seconds = [], []
     for count in (1, 2):
         for stage in ("models", "amplitudes", "grids"):
             shutil.copytree(run.cache.root / stage, folder / str(count) / stage, copy_function=os.symlink)
         words = ("simulate", "ttbb", "--workers", str(count), *(f"--set={change}" for change in changes))
         cost = command(folder, folder / str(count), *words)
         found.append(sorted(map(file_digest, folder.glob(f"{count}/events/*/events.parquet"))))
+        seconds.append(cost.wall_s)
         print(f"{count} workers: {cost}", flush=True)
+    print(f"Two workers are {seconds[0] / seconds[1]:.2f} times as fast.")
     print("The events are the same." if found[0] == found[1] else "The events differ.")
 
 

@@ -13,7 +13,7 @@ injection: {cQb1: 5, ctb1: 3}
 
 samples:
   ttbb:
-    events: {quick: 20000, standard: 220000, full: 2000000}
+    events: {quick: 20000, standard: 190000, full: 2000000}
     madgraph:
       process: p p > t t~ b b~, t > b l+ vl, t~ > b~ l- vl~
       # The visible phase space of the CMS measurement. Both scales are a quarter of the summed transverse mass.
@@ -30,6 +30,12 @@ samples:
     cross_section_pb: 0.078
 
 selection:
+  # The b tags of Delphes's CMS card, as weights: no event is lost to them. With another card, remove this.
+  tagging:
+    b: 0.85 * tanh(0.0025 * pt) * 25 / (1 + 0.063 * pt)
+    c: 0.25 * tanh(0.018 * pt) / (1 + 0.0013 * pt)
+    light: 0.01 + 3.8e-5 * pt
+    copies_from: [2]
   objects:
     leptons: {from: [electrons, muons], where: pt > 20 and abs(eta) < 2.4}
     jets: {from: jets, where: pt > 30 and abs(eta) < 2.5}

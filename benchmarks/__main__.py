@@ -14,10 +14,10 @@ from rich.table import Column, Table
 from benchmarks.measure import Comparison
 
 MODULES = {
-    "chain": ("chain-ttbb",),
+    "chain": ("chain-ttbb", "chain-ttbb-helicity"),
     "chain_ttbar": ("chain-ttbar",),
     "chain_vlq": ("chain-vlq",),
-    "weights": ("weights",),
+    "weights": ("weights", "weights-helicity"),
     "observables": ("observables",),
     "edgeconv": ("edgeconv-train", "edgeconv-score"),
     "gatv2": ("gatv2-train", "gatv2-train-vlq"),

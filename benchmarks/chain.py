@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks import weights
 from benchmarks.cpu import Timed, marginal_rate, timed
 from benchmarks.measure import Comparison
+from benchmarks.reweight import reweight
 from benchmarks.stock import ALL_TEN, SAMPLE_SIZE, StockProcess, excerpt
 from benchmarks.ttbb import first_chunks, open_ttbb, workshop_of
 from lhcreach.analysis import select, with_effects
@@ -29,7 +30,10 @@ from lhcreach.simulation.weights import with_polynomial_weights
 
 SIZES = (10, SAMPLE_SIZE)
 UNIT = "effective selected events/s"
-PEER = "MadGraph, its reweight, and DelphesPythia8 with the CMS card"
+PEERS = {
+    "chain-ttbb": "MadGraph, its reweight summed over helicity, and DelphesPythia8 with the CMS card",
+    "chain-ttbb-helicity": "the same with reweight for one helicity",
+}
 
 
 def effective_events(weights: Floats) -> float:
@@ -37,10 +41,11 @@ def effective_events(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
-def effective_selected(events: Events, study: Run) -> float:
+def effective_selected(events: Events, study: Run, by_weight: bool = True) -> float:
     """Copies that tagging by weight makes of an event count as one."""
     selection = study.study.selection
-    selected = select(with_effects(events, selection, study.study.seed), selection, study.folder).events
+    events = with_effects(events, selection, study.study.seed) if by_weight else events
+    selected = select(events, selection, study.folder).events
     return effective_events(
         np.bincount(np.unique(selected.ids, return_inverse=True)[1], selected.weights[:, 0])
     )
@@ -76,12 +81,30 @@ def _stock_detector(study: Run, chunk: Chunk, lhe: Path, count: int) -> Timed[Ev
         return timed(lambda: shower(reweighted, first, showering, chunk.seed, job, workshop))
 
 
-def _stock_rate(study: Run, reweight_rate: float, scratch: Path) -> float:
-    lhe, generation_rate = generation(StockProcess.at(study, ALL_TEN), scratch)
+def _for_one_helicity(events: Events, process: StockProcess, lhe: Path) -> Events:
+    """With the SM weights that ``reweight`` gives by default, which scatter more."""
+    ids = read_events(lhe).ids[:SAMPLE_SIZE]
+    found = reweight(process, excerpt(lhe, range(len(ids))), [dict.fromkeys(ALL_TEN, 0.0)], summed=False)
+    order = np.argsort(ids)
+    return events.scaled(
+        found.result[order[np.searchsorted(ids[order], events.ids)], 0] / events.weights[:, 0]
+    )
+
+
+def _stock_rates(study: Run, reweight_rates: Sequence[float], scratch: Path) -> list[float]:
+    """With ``reweight`` summed over helicity, and for one. The stock card's own b tags count."""
+    lhe, generation_rate = generation(process := StockProcess.at(study, ALL_TEN), scratch)
     few, many = (_stock_detector(study, first_chunks(study)[0], lhe, count) for count in SIZES)
     detector_rate = marginal_rate((len(few.result), few.children_s), (len(many.result), many.children_s))
-    rates = {"generation": generation_rate, "reweight": reweight_rate, "detector": detector_rate}
-    return chain_rate(rates, effective_selected(many.result, study) / len(many.result))
+    return [
+        chain_rate(
+            {"generation": generation_rate, "reweight": rate, "detector": detector_rate},
+            effective_selected(events, study, by_weight=False) / len(events),
+        )
+        for rate, events in zip(
+            reweight_rates, (many.result, _for_one_helicity(many.result, process, lhe)), strict=True
+        )
+    ]
 
 
 def chain_rate(rates: Mapping[str, float], kept: float) -> float:
@@ -91,9 +114,13 @@ def chain_rate(rates: Mapping[str, float], kept: float) -> float:
 
 
 def run() -> list[Comparison]:
-    """Also the ``weights`` row, whose peer is a stage of the stock chain."""
-    (weighting,) = weights.run()
+    """Also the rows of `weights`, whose peers are a stage of the stock chain."""
+    weighting = weights.run()
     with open_ttbb() as study, tempfile.TemporaryDirectory() as scratch:
-        peer = _stock_rate(study, weighting.peer, Path(scratch))
+        peers = _stock_rates(study, [row.peer for row in weighting], Path(scratch))
         ours = our_rate(study, first_chunks(study), Path(scratch))
-    return [weighting, Comparison("chain-ttbb", UNIT, ours, peer, PEER)]
+    chains = (
+        Comparison(name, UNIT, ours, rate, peer)
+        for (name, peer), rate in zip(PEERS.items(), peers, strict=True)
+    )
+    return [*weighting, *chains]

@@ -39,7 +39,7 @@ def _reweight_rate(study: Run, process: StockProcess, lhe: Path) -> float:
         along(process.request.ufo, directions, point).values() for point in basis_points(list(directions))
     )
     points = [{name: values[name] for name in sorted(names)} for values in models]
-    runs = (reweight(process, excerpt(lhe, range(size)), points) for size in REWEIGHTED)
+    runs = (reweight(process, excerpt(lhe, range(size)), points, summed=True) for size in REWEIGHTED)
     return marginal_rate(*((len(each.result), each.children_s) for each in runs))
 
 

@@ -18,7 +18,7 @@ Point = Mapping[str, float]
 STEP = 5.0
 COMPILED = "reweighting"
 # In the events' own order MadGraph needs one call, where it would average over the pairings of equal b quarks.
-OPTIONS = ("change helicity False", "change keep_ordering True", f"change rwgt_dir {COMPILED}")
+OPTIONS = ("change keep_ordering True", f"change rwgt_dir {COMPILED}")
 
 
 def basis_points(coefficients: Sequence[str]) -> list[Point]:
@@ -29,8 +29,8 @@ def basis_points(coefficients: Sequence[str]) -> list[Point]:
     ]
 
 
-def _card(process: StockProcess, points: Sequence[Point]) -> str:
-    lines = list(OPTIONS)
+def _card(process: StockProcess, points: Sequence[Point], summed: bool) -> str:
+    lines = [f"change helicity {not summed}", *OPTIONS]
     for number, point in enumerate(points):
         lines.append(f"launch --rwgt_name=point{number}")
         for name, value in point.items():
@@ -38,11 +38,13 @@ def _card(process: StockProcess, points: Sequence[Point]) -> str:
     return "\n".join((*lines, ""))
 
 
-def _reweight(process: StockProcess, job: Job, lhe: bytes, points: Sequence[Point]) -> Timed[Floats]:
+def _reweight(
+    process: StockProcess, job: Job, lhe: bytes, points: Sequence[Point], summed: bool
+) -> Timed[Floats]:
     (job.folder / EVENTS).parent.mkdir(exist_ok=True)
     # The banner names the model by its path in the survey's scratch folder.
     (job.folder / EVENTS).write_bytes(re.sub(rb"(import model )\S*/", rb"\1./", lhe))
-    (job.folder / "process" / "Cards" / "reweight_card.dat").write_text(_card(process, points))
+    (job.folder / "process" / "Cards" / "reweight_card.dat").write_text(_card(process, points, summed))
     spent = timed(lambda: process.madevent(job, f"reweight {RUN} -from_cards"))
     found = read_lhe(next((job.folder / EVENTS).parent.glob(f"{EVENTS.name}*"))).further
     if len(found) != len(points):
@@ -51,15 +53,18 @@ def _reweight(process: StockProcess, job: Job, lhe: bytes, points: Sequence[Poin
     return Timed(weights, spent.own_s, spent.children_s)
 
 
-def reweight(process: StockProcess, lhe: bytes, points: Sequence[Point]) -> Timed[Floats]:
-    """The weights (events, points) of an LHE text. The compiled matrix element is cached."""
+def reweight(process: StockProcess, lhe: bytes, points: Sequence[Point], summed: bool) -> Timed[Floats]:
+    """The weights (events, points) of an LHE text: ``summed`` over helicity, or for each event's own.
+
+    The compiled matrix element is cached.
+    """
 
     def compile_into(entry: Path) -> None:
         with process.job("stock-reweight", "Compiling MadGraph's reweight") as job:
-            _reweight(process, job, lhe, points[:1])
+            _reweight(process, job, lhe, points[:1], summed)
             shutil.copytree(job.folder / COMPILED, entry, symlinks=True, dirs_exist_ok=True)
 
     compiled = process.workshop.cache.build("stock-reweight", process.key, compile_into)
     with process.job("stock-reweight", "MadGraph's reweight") as job:
         shutil.copytree(compiled, job.folder / COMPILED, symlinks=True)
-        return _reweight(process, job, lhe, points)
+        return _reweight(process, job, lhe, points, summed)

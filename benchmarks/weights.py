@@ -19,7 +19,10 @@ from lhcreach.simulation.weights import with_polynomial_weights
 SIZES = (25, 225)
 """At each point, MadGraph tries every helicity on a subprocess's first 20 events. That cancels between these."""
 GLUON = 21
-PEER = "MadGraph reweight, summed over helicity"
+PEERS = {
+    "weights": "MadGraph reweight, summed over helicity",
+    "weights-helicity": "MadGraph reweight, for one helicity",
+}
 TOLERANCE = 1e-5
 """MadGraph writes eight digits."""
 
@@ -41,12 +44,18 @@ def run() -> list[Comparison]:
     assert chunk.weighting is not None
     weighting, events = chunk.weighting, read_events(lhe := process.cached_events())
     rows, points = _one_subprocess(events)[: SIZES[-1]], basis_points(weighting.target.coefficients)
-    few, many = (reweight(process, excerpt(lhe, rows[:size]), points) for size in SIZES)
+    runs = [
+        [reweight(process, excerpt(lhe, rows[:size]), points, summed) for size in SIZES]
+        for summed in (True, False)
+    ]
     repeated = events.take(np.resize(rows, chunk.source.count))
     ours = timed(lambda: with_polynomial_weights(repeated, weighting))
-    expected = many.result / read_lhe(lhe).nominal[rows, None]
+    expected = runs[0][-1].result / read_lhe(lhe).nominal[rows, None]
     found = relative_weights(ours.result, points, ALL_TEN)[: len(rows)]
     np.testing.assert_allclose(found, expected, rtol=TOLERANCE, equal_nan=False)
     print(f"{expected.size} weights agree with MadGraph's to {np.abs(found / expected - 1).max():.1g}")
-    peer = marginal_rate(*((len(each.result), each.children_s) for each in (few, many)))
-    return [Comparison("weights", "events/s", len(repeated) / ours.total_s, peer, PEER)]
+    rates = (marginal_rate(*((len(each.result), each.children_s) for each in pair)) for pair in runs)
+    return [
+        Comparison(name, "events/s", len(repeated) / ours.total_s, rate, peer)
+        for (name, peer), rate in zip(PEERS.items(), rates, strict=True)
+    ]

@@ -4,6 +4,9 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+KeyPath = tuple[str | int, ...]
+"""A place in a file of settings, by its keys and list indices."""
+
 
 class UserError(Exception):
     """A mistake in the user's input. The message names the cause and the remedy."""
@@ -12,7 +15,7 @@ class UserError(Exception):
 class SettingError(UserError):
     """A mistake at one place in the study file, such as ``("analysis", "cuts", 2)``."""
 
-    def __init__(self, path: tuple[str | int, ...], message: str) -> None:
+    def __init__(self, path: KeyPath, message: str) -> None:
         super().__init__(path, message)
         self.path = path
         self.message = message

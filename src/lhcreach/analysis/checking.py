@@ -6,7 +6,6 @@ from pathlib import Path
 
 import awkward as ak
 
-from lhcreach.analysis.definitions import located
 from lhcreach.analysis.expressions import UnknownWord
 from lhcreach.analysis.reconstruction import PluginFailure
 from lhcreach.analysis.selection import Selected, select
@@ -15,7 +14,7 @@ from lhcreach.analysis.synthetic import synthetic_events
 from lhcreach.analysis.tagging import tag_by_weight
 from lhcreach.analysis.values import ExpressionError
 from lhcreach.config.selection import Selection
-from lhcreach.errors import SettingError
+from lhcreach.errors import KeyPath, SettingError, located
 from lhcreach.events.delphes import CONSTITUENTS
 from lhcreach.events.table import Events
 
@@ -31,7 +30,7 @@ def check(selection: Selection, folder: Path, extra_collections: Collection[str]
     work on made-up events, what follows it is checked for syntax alone, and there is no trial to return.
     """
     for path, text in _expressions(selection):
-        with located(*path):
+        with located("selection", *path):
             parse(text)
     events = synthetic_events(_TRIAL_EVENTS)
     if "jets" in extra_collections:
@@ -61,7 +60,7 @@ def _trial(events: Events, extras: list[str], selection: Selection, folder: Path
     return _trial(replace(events, objects=objects), extras, selection, folder)
 
 
-def _expressions(selection: Selection) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def _expressions(selection: Selection) -> Iterator[tuple[KeyPath, str]]:
     for name, collection in selection.objects.items():
         yield from ((("objects", name, "fields", field), text) for field, text in collection.fields.items())
         if collection.where is not None:

@@ -1,7 +1,6 @@
 """Evaluates the parts of a selection, and gives each mistake its place in the study file."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,19 +19,10 @@ from lhcreach.analysis.values import (
     as_objects,
 )
 from lhcreach.config.selection import Collection, Cut, Selection
-from lhcreach.errors import SettingError, UserError
+from lhcreach.errors import KeyPath, SettingError, UserError, located
 from lhcreach.records.arrays import Mask
 
 _TOO_EARLY = "A cut that needs the result of 'reconstruct' belongs in 'final_cuts'."
-
-
-@contextmanager
-def located(*path: str | int) -> Iterator[None]:
-    """Gives an expression's error its place in the selection."""
-    try:
-        yield
-    except ExpressionError as error:
-        raise SettingError(("selection", *path), str(error)) from error
 
 
 def build_collections(selection: Selection, scope: Scope) -> dict[str, Value]:
@@ -46,24 +36,24 @@ def build_collections(selection: Selection, scope: Scope) -> dict[str, Value]:
 
 
 def _collection(name: str, collection: Collection, scope: Scope) -> Objects:
-    with located("objects", name, "from"), blaming(", ".join(collection.sources)):
+    with located("selection", "objects", name, "from"), blaming(", ".join(collection.sources)):
         objects = choosing.merge([as_objects(value_of(source, scope)) for source in collection.sources])
     for field, text in collection.fields.items():
-        with located("objects", name, "fields", field), blaming(text):
+        with located("selection", "objects", name, "fields", field), blaming(text):
             if field in field_names(objects):
                 raise ExpressionError(f"'{field}' is a field already. Choose another name.")
             values = per_object(as_numbers(value_of(text, scope.about(objects))), objects)
             objects = with_columns(objects, {field: values})
     if collection.where is not None:
-        with located("objects", name, "where"), blaming(collection.where):
+        with located("selection", "objects", name, "where"), blaming(collection.where):
             objects = choosing.keep(objects, as_condition(value_of(collection.where, scope.about(objects))))
     for other, radius in collection.away_from.items():
-        with located("objects", name, "away_from", other), blaming(other):
+        with located("selection", "objects", name, "away_from", other), blaming(other):
             distance = choosing.min_delta_r(objects, as_objects(value_of(other, scope)))
             objects = choosing.keep(
                 objects, logic.compare(np.greater_equal, distance, Numbers(np.array(radius)))
             )
-    with located("objects", name), blaming(name):
+    with located("selection", "objects", name), blaming(name):
         return choosing.by_pt(objects)
 
 
@@ -73,10 +63,10 @@ def first_cuts(selection: Selection, scope: Scope) -> list[Mask]:
     definitions += [(("observables", name), entry.value) for name, entry in selection.observables.items()]
     needed: set[str] = set()
     for index, cut in enumerate(selection.cuts):
-        with located("cuts", index):
+        with located("selection", "cuts", index):
             needed |= words(cut.require)
     for path, text in reversed(definitions):
-        with located(*path):
+        with located("selection", *path):
             needed |= words(text) if path[1] in needed else set()
     for path, text in definitions:
         if path[1] in needed:
@@ -107,7 +97,7 @@ def _may_be_reconstructed(error: SettingError, selection: Selection) -> bool:
 def define(path: tuple[str, str], text: str, scope: Scope) -> Value:
     """An entry of `define` or `observables`, which is also added to the scope."""
     section, name = path
-    with located(*path):
+    with located("selection", *path):
         if isinstance(scope.names.get(name), Objects):
             raise ExpressionError(
                 f"'{name}' already names objects. Choose another name, such as '{name}_pt'."
@@ -117,9 +107,9 @@ def define(path: tuple[str, str], text: str, scope: Scope) -> Value:
     return value
 
 
-def mask(path: tuple[str | int, ...], text: str, scope: Scope) -> Mask:
+def mask(path: KeyPath, text: str, scope: Scope) -> Mask:
     """Where the condition at a path in the selection holds."""
-    with located(*path):
+    with located("selection", *path):
         return mask_of(text, scope)
 
 

@@ -10,27 +10,11 @@ import vector
 from lhcreach.analysis.conversion import read_value
 from lhcreach.analysis.values import Value
 from lhcreach.config.plugins import describe_failure, load_plugin, plugin_file
-from lhcreach.errors import SettingError, UserError
+from lhcreach.errors import SettingError, UserError, located
 
 _PATH = ("selection", "reconstruct")
 _VECTOR_NAMES = {"pt": "rho", "eta": "eta", "phi": "phi", "mass": "tau"}
-_VECTOR_COORDINATES = {
-    "x",
-    "y",
-    "z",
-    "t",
-    "rho",
-    "theta",
-    "tau",
-    "px",
-    "py",
-    "pz",
-    "E",
-    "e",
-    "energy",
-    "M",
-    "m",
-}
+_VECTOR_COORDINATES = {*"xyzt", "rho", "theta", "tau", "px", "py", "pz", "E", "e", "energy", "M", "m"}
 
 
 class PluginFailure(SettingError):
@@ -39,10 +23,8 @@ class PluginFailure(SettingError):
 
 def reconstruct(reference: str, folder: Path, objects: ak.Array) -> dict[str, Value]:
     """The values that the plug-in makes of the events' objects."""
-    try:
+    with located(*_PATH):
         plugin = load_plugin(reference, folder)
-    except UserError as error:
-        raise SettingError(_PATH, str(error)) from error
     try:
         result = plugin(objects)
     except Exception as error:

@@ -7,7 +7,6 @@ import numpy as np
 
 from lhcreach.analysis.changing import draw, per_object, stored, stored_objects, with_columns
 from lhcreach.analysis.conversion import read_names, with_values
-from lhcreach.analysis.definitions import located
 from lhcreach.analysis.expressions import Scope, blaming, value_of
 from lhcreach.analysis.values import (
     ExpressionError,
@@ -19,6 +18,7 @@ from lhcreach.analysis.values import (
     rows_of,
 )
 from lhcreach.config.selection import Tagging
+from lhcreach.errors import located
 from lhcreach.events.ids import uniform
 from lhcreach.events.table import Events
 from lhcreach.records.arrays import Floats, Ids, Mask
@@ -33,7 +33,7 @@ def tag_by_weight(events: Events, tagging: Tagging, seed: int, copies: int | Non
     With ``copies``, an event gives at most that many, whose weights sum to its own; 1 is direct tagging.
     """
     scope = Scope(len(events), read_names(events.objects))
-    with located("tagging", "jets"), blaming(tagging.jets):
+    with located("selection", "tagging", "jets"), blaming(tagging.jets):
         jets = as_objects(value_of(tagging.jets, scope))
         rows, flavor = rows_of(jets), as_numbers(value_of("abs(flavor)", scope.about(jets))).data
     efficiency = _efficiency(jets, flavor, tagging, scope.about(jets))
@@ -54,11 +54,11 @@ def tag_by_weight(events: Events, tagging: Tagging, seed: int, copies: int | Non
 
 def _efficiency(jets: Objects, flavor: Floats, tagging: Tagging, scope: Scope) -> Floats:
     """Of each jet, (items,)."""
-    with located("tagging", "where"), blaming(tagging.where):
+    with located("selection", "tagging", "where"), blaming(tagging.where):
         taggable = per_object(as_condition(value_of(tagging.where, scope)), jets) == 1
     efficiency = np.zeros(len(flavor))
     for key, applies in {"b": flavor == 5, "c": flavor == 4, "light": ~np.isin(flavor, (4, 5))}.items():
-        with located("tagging", key), blaming(text := str(getattr(tagging, key))):
+        with located("selection", "tagging", key), blaming(text := str(getattr(tagging, key))):
             values = per_object(as_numbers(value_of(text, scope)), jets)[applies & taggable]
             if len(strays := values[~((values >= 0) & (values <= 1))]):
                 raise ExpressionError(

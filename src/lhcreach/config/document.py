@@ -7,12 +7,12 @@ from typing import Any
 from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from lhcreach.errors import KeyPath
+
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 100_000
 """Keys and values, with every alias written out."""
-
-KeyPath = tuple[str | int, ...]
 
 
 class DocumentError(Exception):

@@ -8,8 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, SchemaValidator
 
-from lhcreach.config.document import KeyPath
-from lhcreach.errors import SettingError, suggestion
+from lhcreach.errors import KeyPath, SettingError, suggestion
 
 Schema = Mapping[str, Any]
 """A node of pydantic's core schema."""

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Discriminator, Field, PositiveFloat, Tag, 
 
 from lhcreach.config.base import Increasing, Name, Section, matching
 from lhcreach.config.simulation import CardText
-from lhcreach.errors import SettingError, suggestion
+from lhcreach.errors import KeyPath, SettingError, suggestion
 from lhcreach.records.points import Point, spelt
 
 MOST_GRID_POINTS = 2000
@@ -114,7 +114,7 @@ class Search(Section):
             )
         return text
 
-    def _mentions(self) -> Iterator[tuple[tuple[str | int, ...], str, tuple[float | str, ...]]]:
+    def _mentions(self) -> Iterator[tuple[KeyPath, str, tuple[float | str, ...]]]:
         yield from ((("sets", name), name, ()) for name in self.sets or {})
         yield from ((("quick", name), name, values) for name, values in self.quick.items())
         for place, gap in enumerate(self.without):

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from lhcreach.config.document import MAX_BYTES, MAX_DEPTH, Document, DocumentError, KeyPath, parse_yaml
+from lhcreach.config.document import MAX_BYTES, MAX_DEPTH, Document, DocumentError, parse_yaml
 from lhcreach.config.mistakes import explain
-from lhcreach.errors import SettingError, UserError
+from lhcreach.errors import KeyPath, SettingError, UserError
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lhcreach.errors import SettingError, suggestion
+from lhcreach.errors import KeyPath, SettingError, suggestion
 from lhcreach.records.arrays import Floats
 from lhcreach.records.terms import CONSTANT, factors
 from lhcreach.records.yields import Channel, Process, Shape, Yields
 from lhcreach.records.yields_schema import ChannelEntry, FileEntry, ProcessEntry, Terms
-
-_Path = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class _Layout:
     coefficients: tuple[str, ...]
     bins: int
 
-    def row(self, values: Sequence[float], path: _Path) -> Floats:
+    def row(self, values: Sequence[float], path: KeyPath) -> Floats:
         if len(values) != self.bins:
             raise SettingError(
                 path,
@@ -28,7 +26,7 @@ class _Layout:
             )
         return np.array(values, float)
 
-    def term(self, spelling: str, path: _Path) -> str:
+    def term(self, spelling: str, path: KeyPath) -> str:
         """The program's spelling of a term: its factors in the order of the coefficients."""
         names = [name.strip() for name in factors(spelling.strip())]
         if len(names) > 2 or "" in names:
@@ -39,13 +37,13 @@ class _Layout:
                 raise SettingError(path, f"'{name}' is not a coefficient. {hint}")
         return "*".join(sorted(names, key=self.coefficients.index)) or CONSTANT
 
-    def rows(self, entries: Terms, path: _Path) -> dict[str, Floats]:
+    def rows(self, entries: Terms, path: KeyPath) -> dict[str, Floats]:
         terms = [self.term(spelling, path) for spelling in entries]
         require_unique(terms, path)
         return {term: self.row(entries[key], (*path, key)) for term, key in zip(terms, entries, strict=True)}
 
 
-def require_unique(names: Iterable[str], path: _Path) -> None:
+def require_unique(names: Iterable[str], path: KeyPath) -> None:
     """No name comes twice."""
     for name, count in Counter(names).items():
         if count > 1:
@@ -82,7 +80,7 @@ def to_yields(entry: FileEntry) -> Yields:
     )
 
 
-def _channel(entry: ChannelEntry, name: str, coefficients: tuple[str, ...], path: _Path) -> Channel:
+def _channel(entry: ChannelEntry, name: str, coefficients: tuple[str, ...], path: KeyPath) -> Channel:
     if not entry.processes:
         raise SettingError((*path, "processes"), "is missing or empty. List at least one process.")
     layout = _Layout(coefficients, len(next(iter(entry.processes[0].terms.values()))))
@@ -106,7 +104,7 @@ def _channel(entry: ChannelEntry, name: str, coefficients: tuple[str, ...], path
     )
 
 
-def _matrix(rows: list[list[float]], layout: _Layout, path: _Path) -> Floats:
+def _matrix(rows: list[list[float]], layout: _Layout, path: KeyPath) -> Floats:
     if len(rows) != layout.bins:
         raise SettingError(path, f"has {len(rows)} rows for {layout.bins} bins. Give one per bin.")
     matrix = np.array([layout.row(row, (*path, index)) for index, row in enumerate(rows)])
@@ -118,7 +116,7 @@ def _matrix(rows: list[list[float]], layout: _Layout, path: _Path) -> Floats:
     return (matrix + matrix.T) / 2
 
 
-def _process(entry: ProcessEntry, layout: _Layout, path: _Path) -> Process:
+def _process(entry: ProcessEntry, layout: _Layout, path: KeyPath) -> Process:
     nominal = layout.rows(entry.terms, (*path, "terms"))
 
     def varied(entries: Terms, *place: str) -> Floats:
@@ -138,7 +136,7 @@ def _process(entry: ProcessEntry, layout: _Layout, path: _Path) -> Process:
     )
 
 
-def _known(rows: dict[str, Floats], terms: Iterable[str], path: _Path) -> dict[str, Floats]:
+def _known(rows: dict[str, Floats], terms: Iterable[str], path: KeyPath) -> dict[str, Floats]:
     if unknown := sorted(set(rows) - set(terms)):
         raise SettingError(
             path, f"'{unknown[0]}' is not among the process's terms. Add it there, or remove it."
@@ -146,7 +144,7 @@ def _known(rows: dict[str, Floats], terms: Iterable[str], path: _Path) -> dict[s
     return rows
 
 
-def _simulation(entry: ProcessEntry, terms: list[str], layout: _Layout, path: _Path) -> Floats | None:
+def _simulation(entry: ProcessEntry, terms: list[str], layout: _Layout, path: KeyPath) -> Floats | None:
     """(bins, terms, terms), from either key. A pair of terms that is left out is zero."""
     if entry.simulation_variances is not None and entry.simulation_covariance is not None:
         raise SettingError(path, "has both 'simulation_variances' and 'simulation_covariance'. Keep one.")
@@ -172,7 +170,7 @@ def _simulation(entry: ProcessEntry, terms: list[str], layout: _Layout, path: _P
     return _positive(np.nan_to_num(covariance), terms, path)
 
 
-def _positive(covariance: Floats, terms: list[str], path: _Path) -> Floats:
+def _positive(covariance: Floats, terms: list[str], path: KeyPath) -> Floats:
     errors = np.sqrt(np.abs(np.einsum("btt->bt", covariance)))
     errors[errors == 0] = 1
     eigenvalues, vectors = np.linalg.eigh(covariance / errors[:, None] / errors[:, :, None])

@@ -1,7 +1,7 @@
-"""The errors that end a command with a message instead of a traceback."""
+"""The errors that end a command with a message instead of a traceback, and phrases for such messages."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 KeyPath = tuple[str | int, ...]
@@ -55,3 +55,12 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
         return f"Did you mean '{known[nearest[0]]}'?"
     listed = list(known.values())
     return f"Choose from: {', '.join(listed[:20]) or '(none)'}{', ...' if len(listed) > 20 else ''}."
+
+
+def listing(names: Sequence[str], most: int = 20) -> str:
+    """Names for a message.
+
+    >>> listing(["a", "b", "c"], most=2)
+    'a, b and 1 more'
+    """
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

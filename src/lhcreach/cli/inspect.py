@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lhcreach.errors import UserError
+from lhcreach.errors import UserError, listing
 
 if TYPE_CHECKING:
     from lhcreach.events.inspection import Inspection
@@ -41,8 +41,6 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _text(found: "Inspection") -> str:
-    from lhcreach.events.source import listing
-
     record = found.normalisation
     known, efficiency = record.cross_section_pb is not None, record.matching_efficiency
     rows = {

@@ -8,7 +8,9 @@ import numpy as np
 
 from lhcreach.errors import UserError
 from lhcreach.events.delphes import STANDARD_BRANCHES, Leaves, delphes_leaves, event_column, read_objects
-from lhcreach.events.source import CrossSection, EventFile, listing, stated
+from lhcreach.errors import listing
+from lhcreach.events.cross_section import CrossSection, stated
+from lhcreach.events.source import EventFile
 from lhcreach.records.arrays import Floats
 
 _UNSET = np.frombuffer(b"\x99" * 4, np.float32)[0]

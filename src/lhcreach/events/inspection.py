@@ -18,7 +18,8 @@ from lhcreach.events.points import GENERATED, Points, parse_points
 from lhcreach.events.polynomials import ROUNDING, design_for, polynomial_weights
 from lhcreach.events.pooling import Part, pool
 from lhcreach.events.sample import read_explained, read_origins
-from lhcreach.events.source import EventFile, Options, listing
+from lhcreach.errors import listing
+from lhcreach.events.source import EventFile, Options
 from lhcreach.events.table import Events, Level
 from lhcreach.events.variations import variation_factors
 from lhcreach.records.normalisation import Normalisation

@@ -13,7 +13,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from lhcreach.errors import UserError
-from lhcreach.events.source import CrossSection, EventFile, cancels, stated
+from lhcreach.events.cross_section import CrossSection, cancels, stated
+from lhcreach.events.source import EventFile
 from lhcreach.records.arrays import Floats, Ints, Mask
 
 _TOLERANCE = 1e-6

@@ -13,7 +13,9 @@ from lhcreach.events.ids import event_ids
 from lhcreach.events.points import parse_points
 from lhcreach.events.polynomials import idle_warnings, polynomial_weights
 from lhcreach.events.pooling import Part
-from lhcreach.events.source import CrossSection, EventFile, listing
+from lhcreach.errors import listing
+from lhcreach.events.cross_section import CrossSection
+from lhcreach.events.source import EventFile
 from lhcreach.events.store import event_batches
 from lhcreach.events.table import Events, layout
 from lhcreach.events.variations import variation_factors

@@ -9,7 +9,8 @@ import numpy as np
 
 from lhcreach.errors import UserError, suggestion
 from lhcreach.events.points import GENERATED, Points, parse_points
-from lhcreach.events.source import EventFile, listing
+from lhcreach.errors import listing
+from lhcreach.events.source import EventFile
 from lhcreach.records.arrays import Floats, Ints
 from lhcreach.records.terms import factors, quadratic_terms
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from lhcreach.cache import digest
 from lhcreach.errors import UserError
-from lhcreach.events.source import CrossSection, cancels, listing, scalable
+from lhcreach.errors import listing
+from lhcreach.events.cross_section import CrossSection, cancels, scalable
 from lhcreach.events.table import Events, Layout, require_same_layout
 from lhcreach.records.arrays import Floats, Ids
 from lhcreach.records.normalisation import Normalisation
@@ -77,7 +78,7 @@ def pool(files: Sequence[Part], given_pb: float | None = None, min_events: int =
     require_same_layout([{**part.layout, "variations": []} for part in parts])
     if len(nominal) < min_events:
         raise UserError(
-            f"{listing([str(part.path) for part in parts], most=3)}: the sample ends after event {len(nominal)}, "
+            f"{_names(parts)}: the sample ends after event {len(nominal)}, "
             f"but {min_events} events were requested. Generate more, or request fewer."
         )
     warnings += _file_warnings(parts)
@@ -87,6 +88,10 @@ def pool(files: Sequence[Part], given_pb: float | None = None, min_events: int =
         )
     factors = dict(zip(places, (units * factor).tolist(), strict=True))
     return Pool(factors, unshared, _record(parts, nominal * factor, found, warnings))
+
+
+def _names(parts: Sequence[Part]) -> str:
+    return listing([str(part.path) for part in parts], most=3)
 
 
 def _distinct(parts: Sequence[Part]) -> tuple[list[int], list[str]]:
@@ -147,7 +152,7 @@ def _require_no_conflict(parts: Sequence[Part]) -> None:
 
 
 def _factor_to(given_pb: float, nominal: Floats, parts: Sequence[Part]) -> float:
-    files = listing([str(part.path) for part in parts], most=3)
+    files = _names(parts)
     if not scalable(nominal):
         raise UserError(
             f"{files}: the weights cancel to about zero, so they cannot be scaled to a given cross section. "
@@ -168,13 +173,13 @@ def _unshared_variations(parts: Sequence[Part]) -> tuple[str, ...]:
 
 def _file_warnings(parts: Sequence[Part]) -> list[str]:
     """Each warning once, naming its files unless it is true of all."""
-    files: dict[str, list[str]] = {}
+    files: dict[str, list[Part]] = {}
     for part in parts:
         for warning in part.warnings:
-            files.setdefault(warning, []).append(str(part.path))
+            files.setdefault(warning, []).append(part)
     return [
-        warning if len(paths) == len(parts) else f"{listing(paths, most=3)}: {warning}"
-        for warning, paths in files.items()
+        warning if len(warned) == len(parts) else f"{_names(warned)}: {warning}"
+        for warning, warned in files.items()
     ]
 
 

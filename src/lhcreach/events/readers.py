@@ -12,7 +12,8 @@ import numpy as np
 from lhcreach.errors import UserError
 from lhcreach.events.parquet import DamagedFileError, read_columns, write_columns
 from lhcreach.events.particles import records
-from lhcreach.events.source import CrossSection, EventFile, Meanings, Options
+from lhcreach.events.cross_section import CrossSection
+from lhcreach.events.source import EventFile, Meanings, Options
 
 
 def read_file(path: Path, kind: str, options: Options, cache: Path | None) -> EventFile:

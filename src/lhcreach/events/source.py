@@ -1,7 +1,6 @@
 """What a reader makes of one file, whatever its format."""
 
 import hashlib
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -11,11 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lhcreach.config.simulation import Truth
+from lhcreach.events.cross_section import CrossSection
 from lhcreach.events.table import Level
 from lhcreach.records.arrays import Floats
-
-CANCELLATION = 0.2
-"""Weights cancel where their sum is below this share of the sum of their magnitudes."""
 
 
 @dataclass(frozen=True)
@@ -26,21 +23,6 @@ class Options:
     """Delphes: the branch of each collection."""
     truth: Truth | None = field(default_factory=Truth)
     """HepMC: the definition of the objects. With None, none are built."""
-
-
-@dataclass(frozen=True)
-class CrossSection:
-    """A file's cross section, and how it was found."""
-
-    pb: float | None
-    rule: str
-    error_pb: float = 0.0
-    unit: float | None = None
-    """The factor from the file's weights to pb, where it is known without dividing by their sum."""
-    matching_efficiency: float | None = None
-    before_matching: bool = False
-    conflict: bool = False
-    """Whether the file contradicts itself, as the rule then explains."""
 
 
 @dataclass(frozen=True)
@@ -91,40 +73,3 @@ def joined_weights(parts: Sequence[dict[str, Floats]], sizes: Sequence[int]) -> 
         name: np.concatenate([part.get(name, gap) for part, gap in zip(parts, absent, strict=True)])
         for name in dict.fromkeys(name for part in parts for name in part)
     }
-
-
-def cancels(weights: Floats) -> bool:
-    """Whether the weights sum to about zero, as those of an interference term can.
-
-    >>> cancels(np.array([1.0, -1.0, 1.0, -0.9])), cancels(np.array([1.0, 1.0, 1.0, -1.0]))
-    (True, False)
-    """
-    return bool(abs(weights.sum()) <= CANCELLATION * np.abs(weights).sum())
-
-
-def scalable(weights: Floats) -> bool:
-    """Whether one may divide by the sum: the weights do not cancel, or their sum is known to 10%.
-
-    >>> scalable(np.tile([1.0, -0.9], 10)), scalable(np.tile([1.0, -0.9], 100_000))
-    (False, True)
-    """
-    return not cancels(weights) or bool(abs(weights.sum()) > 10 * np.linalg.norm(weights))
-
-
-def stated(pb: float, error_pb: float, rule: str, weights: Floats) -> CrossSection:
-    """A cross section stated beside weights of unknown unit, which must be scaled to sum to it."""
-    if scalable(weights) and weights.sum() * pb > 0:
-        return CrossSection(pb, rule, error_pb)
-    for unit, total in ((1 / len(weights), "average"), (1.0, "sum")):
-        if math.isclose(weights.sum() * unit, pb, rel_tol=1e-3):
-            return CrossSection(pb, f"{rule}, to which the weights {total}", error_pb, unit)
-    return CrossSection(None, f"the weights cannot be scaled to {rule}, {pb:.6g} pb, because they cancel")
-
-
-def listing(names: Sequence[str], most: int = 20) -> str:
-    """Names for a message.
-
-    >>> listing(["a", "b", "c"], most=2)
-    'a, b and 1 more'
-    """
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

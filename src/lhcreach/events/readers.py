@@ -1,7 +1,5 @@
 """Read one file with the reader of its format, or from the cache."""
 
-import hashlib
-import json
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +7,7 @@ from pathlib import Path
 import awkward as ak
 import numpy as np
 
+from lhcreach.cache import code_digest, digest, file_digest
 from lhcreach.errors import UserError
 from lhcreach.events.parquet import DamagedFileError, read_columns, write_columns
 from lhcreach.events.particles import records
@@ -56,17 +55,9 @@ def _parse(path: Path, kind: str, options: Options) -> EventFile:
 
 def _key(path: Path, kind: str, options: Options) -> str:
     """A digest of the content, of the options that bear on its format, and of the readers' code."""
-    relevant = {
-        "delphes": dict(options.collections),
-        "hepmc2": repr(options.truth),
-        "hepmc3": repr(options.truth),
-    }
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    digest.update(json.dumps(relevant.get(kind), sort_keys=True).encode())
-    for module in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(module.read_bytes())
-    return digest.hexdigest()[:32]
+    truth = repr(options.truth)
+    relevant = {"delphes": dict(options.collections), "hepmc2": truth, "hepmc3": truth}
+    return digest(file_digest(path), relevant.get(kind), code_digest("events/*.py"))
 
 
 def _save(file: EventFile, entry: Path) -> None:

@@ -20,7 +20,7 @@ from lhcreach.config.simulation import Model, Sample, Scale
 from lhcreach.config.statistics import Method, Scenario
 from lhcreach.errors import SettingError, suggestion
 from lhcreach.records.points import Point
-from lhcreach.records.terms import CONSTANT, factors, quadratic_terms
+from lhcreach.records.terms import CONSTANT, coefficients_in, quadratic_terms
 from lhcreach.records.yields import MOST_BINS, MOST_COEFFICIENTS, MOST_COVARIANCE_ENTRIES
 
 MOST_CHUNKS = 100_000
@@ -197,7 +197,7 @@ class Study(Section):
         return self
 
     def _check_terms(self, groups: Iterable[Iterable[str]], *path: str) -> None:
-        names = (name for terms in groups for term in terms for name in factors(term))
+        names = coefficients_in(term for terms in groups for term in terms)
         _require(names, (*self.parameters, CONSTANT), "a coefficient", *path)
 
     def _check_samples(self) -> None:

@@ -23,7 +23,7 @@ from lhcreach.events.source import EventFile, Options
 from lhcreach.events.table import Events, Level
 from lhcreach.events.variations import variation_factors
 from lhcreach.records.normalisation import Normalisation
-from lhcreach.records.terms import factors
+from lhcreach.records.terms import coefficients_in
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _count(objects: Counter[str], tags: Counter[str], events: Events) -> None:
 
 def _stored(path: Path, keep: Keep) -> Survey:
     terms = (part := stored_part(path, (), True, keep)).layout["terms"][0].split(" + ")
-    return Survey(part, list(dict.fromkeys(name for term in terms for name in factors(term))))
+    return Survey(part, coefficients_in(terms))
 
 
 def _surveyed(path: Path, file: EventFile, keep: Keep) -> Survey:

@@ -19,7 +19,7 @@ from lhcreach.events.source import EventFile
 from lhcreach.events.store import event_batches
 from lhcreach.events.table import Events, layout
 from lhcreach.events.variations import variation_factors
-from lhcreach.records.terms import factors, quadratic_terms
+from lhcreach.records.terms import chooser, coefficients_in, quadratic_terms
 
 Keep = Callable[[Events], object]
 """Takes a file's events, in one batch or several."""
@@ -48,10 +48,10 @@ def file_part(path: Path, file: EventFile, coefficients: Sequence[str], variatio
         weights, held = (
             polynomial_weights(file, coefficients) if coefficients else (file.nominal[:, None], [])
         )
-        factors_, unused = variation_factors(file) if variations else ({}, [])
+        factors, unused = variation_factors(file) if variations else ({}, [])
     idle = idle_warnings(parse_points(file.meanings)) if file.meanings.points else []
     ids = event_ids(file.fingerprint, len(file.nominal))
-    events = Events(file.level, ids, file.objects, quadratic_terms(coefficients), weights, factors_)
+    events = Events(file.level, ids, file.objects, quadratic_terms(coefficients), weights, factors)
     warnings = (*file.warnings, *_absence_warnings(file), *idle, *held, *unused)
     stated = (file.cross_section, tuple(file.further), warnings, _is_untagged(events))
     part, factor = Part(path, file.format, layout(events), ids, file.nominal, *stated).standing_alone()
@@ -80,19 +80,18 @@ def stored_part(path: Path, coefficients: Sequence[str], variations: bool, keep:
 
 
 def _restricted(events: Events, coefficients: Sequence[str]) -> Events:
-    known = dict.fromkeys(name for term in events.terms for name in factors(term))
+    known = coefficients_in(events.terms)
     for name in coefficients:
         if name not in known:
             raise UserError(f"the stored weights have no coefficient '{name}'. {suggestion(name, known)}")
-    stored = {tuple(sorted(factors(term))): column for column, term in enumerate(events.terms)}
-    wanted = {term: tuple(sorted(factors(term))) for term in quadratic_terms(coefficients)}
-    columns = {term: stored[key] for term, key in wanted.items() if key in stored}
-    chosen = list(columns.values())
+    wanted = quadratic_terms(list(dict.fromkeys(coefficients)))
+    found, chosen = np.nonzero(chooser(wanted, events.terms))
+    terms = tuple(wanted[place] for place in found)
     variations = {
         name: values if values.shape[1] == 1 else values[:, chosen]
         for name, values in events.variations.items()
     }
-    return replace(events, terms=tuple(columns), weights=events.weights[:, chosen], variations=variations)
+    return replace(events, terms=terms, weights=events.weights[:, chosen], variations=variations)
 
 
 def _absence_warnings(file: EventFile) -> list[str]:

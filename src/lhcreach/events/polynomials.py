@@ -12,7 +12,7 @@ from lhcreach.events.points import GENERATED, Points, parse_points
 from lhcreach.errors import listing
 from lhcreach.events.source import EventFile
 from lhcreach.records.arrays import Floats, Ints
-from lhcreach.records.terms import factors, quadratic_terms
+from lhcreach.records.terms import coefficients_in, quadratic_terms
 
 CLOSURE = 1e-4
 """The largest share of a point's weights, summed in magnitude, that the polynomials may miss."""
@@ -173,7 +173,7 @@ def _require_closure(residuals: Floats, weights: Floats, names: Sequence[str]) -
 
 def _require_effect(terms: Floats, rounding: Floats, coefficients: Sequence[str]) -> None:
     real = np.any(np.abs(terms) > rounding, axis=0)
-    acting = {name for term in compress(quadratic_terms(coefficients), real) for name in factors(term)}
+    acting = coefficients_in(compress(quadratic_terms(coefficients), real))
     if inert := [name for name in coefficients if name not in acting]:
         raise UserError(
             f"changing {listing(inert)} changes the weight of no event. Check that the process and its "

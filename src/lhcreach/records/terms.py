@@ -1,7 +1,7 @@
 """The terms of a quadratic polynomial in the coefficients, spelt "1", "a" and "a*b"."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -28,6 +28,15 @@ def factors(term: str) -> tuple[str, ...]:
     ((), ('a', 'b'))
     """
     return () if term == CONSTANT else tuple(term.split("*"))
+
+
+def coefficients_in(terms: Iterable[str]) -> list[str]:
+    """Each once, in order of appearance.
+
+    >>> coefficients_in(["1", "b", "a*b"])
+    ['b', 'a']
+    """
+    return list(dict.fromkeys(name for term in terms for name in factors(term)))
 
 
 def monomials(terms: Sequence[str], point: Mapping[str, float]) -> Floats:

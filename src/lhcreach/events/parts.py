@@ -10,8 +10,8 @@ import numpy as np
 
 from lhcreach.errors import UserError, suggestion
 from lhcreach.events.ids import event_ids
-from lhcreach.events.points import parse_points
-from lhcreach.events.polynomials import idle_warnings, polynomial_weights
+from lhcreach.events.points import idle_warnings, parse_points
+from lhcreach.events.polynomials import polynomial_weights
 from lhcreach.events.pooling import Part
 from lhcreach.errors import listing
 from lhcreach.events.cross_section import CrossSection

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lhcreach.errors import listing
 from lhcreach.events.banner import Address, ParamCard, parse_param_card
 from lhcreach.events.source import Meanings
 from lhcreach.events.text import NUMBER, number
@@ -16,6 +17,7 @@ GENERATED = "(as generated)"
 _SET = re.compile(
     rf"set\s+(?:param_card\s+)?(\w[\w\s]*?)[\s=]+({NUMBER})\s*(?:#(?:\s*orig:\s*({NUMBER}))?.*)?"
 )
+_REFERENCE = re.compile(r"(rwgt_)?(sm|nominal|default|central|reference)(_\w*)?", re.IGNORECASE)
 _NEGLIGIBLE = 1e-30
 """Cards hold values such as 1e-99 to keep a parameter that is meant to be zero."""
 
@@ -66,6 +68,22 @@ def parse_points(meanings: Meanings) -> Points:
         idle=tuple(name for name, found in readable.items() if found.items() <= card.values.items()),
         unreadable=tuple(name for name in settings if name not in readable),
     )
+
+
+def idle_warnings(points: Points) -> list[str]:
+    """What is wrong with the points, whichever coefficients are asked for."""
+    warnings = []
+    if idle := [name for name in points.idle if not _REFERENCE.fullmatch(name)]:
+        warnings.append(
+            f"{len(idle)} reweight points changed no parameter: {listing(idle)}. MadGraph skips a 'set' with "
+            "a misspelt name, so these say nothing about the coefficients that they were meant for."
+        )
+    if points.unreadable:
+        warnings.append(
+            f"{len(points.unreadable)} reweight points are left out, because the header does not give their "
+            f"parameter values or they have another process: {listing(points.unreadable)}."
+        )
+    return warnings
 
 
 def _settings(text: str, card: ParamCard) -> dict[Address, float] | None:

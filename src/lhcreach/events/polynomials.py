@@ -1,6 +1,5 @@
 """From the weights at reweight points to each event's polynomial in the coefficients."""
 
-import re
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lhcreach.errors import UserError, suggestion
-from lhcreach.events.points import GENERATED, Points, parse_points
+from lhcreach.events.points import GENERATED, Points, idle_warnings, parse_points
 from lhcreach.errors import listing
 from lhcreach.events.source import EventFile
 from lhcreach.records.arrays import Floats, Ints
@@ -19,7 +18,6 @@ CLOSURE = 1e-4
 ROUNDING = 2e-7
 """The relative error of weights that were written with eight digits, or in single precision."""
 _RANK_TOLERANCE = 1e-9
-_REFERENCE = re.compile(r"(rwgt_)?(sm|nominal|default|central|reference)(_\w*)?", re.IGNORECASE)
 
 
 class Design(NamedTuple):
@@ -74,22 +72,6 @@ def design_for(points: Points, coefficients: Sequence[str]) -> Design:
     values = np.hstack([points.values[:, listed], offsets])
     design = _design(values[:, : len(listed)], np.flatnonzero(~offsets.any(axis=1)), coefficients)
     return _design(values, np.arange(len(values)), coefficients) if design.undetermined else design
-
-
-def idle_warnings(points: Points) -> list[str]:
-    """What is wrong with the points, whichever coefficients are asked for."""
-    warnings = []
-    if idle := [name for name in points.idle if not _REFERENCE.fullmatch(name)]:
-        warnings.append(
-            f"{len(idle)} reweight points changed no parameter: {listing(idle)}. MadGraph skips a 'set' with "
-            "a misspelt name, so these say nothing about the coefficients that they were meant for."
-        )
-    if points.unreadable:
-        warnings.append(
-            f"{len(points.unreadable)} reweight points are left out, because the header does not give their "
-            f"parameter values or they have another process: {listing(points.unreadable)}."
-        )
-    return warnings
 
 
 def _baseline(points: Points) -> Floats:

@@ -37,8 +37,7 @@ def jet_collections(objects: Mapping[str, Objects]) -> dict[str, Objects]:
 def draw(ids: Ids, objects: Objects, purpose: str) -> Floats:
     """A number in [0, 1) per object, (items,), fixed by its event's id and its place in that event."""
     rows = rows_of(objects)
-    places = rows.spans(np.zeros_like(rows.counts)).astype(np.uint64)
-    return uniform(ids[rows.event] + places * _ID_STRIDE, f"{purpose} of {objects.origin}")
+    return uniform(ids[rows.event] + rows.place.astype(np.uint64) * _ID_STRIDE, f"{purpose} of {objects.origin}")
 
 
 def stored(objects: Objects, name: str) -> NDArray[Any]:

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from lhcreach.analysis.conversion import read_names
 from lhcreach.analysis.kinematics import POLAR, field_names, number
-from lhcreach.analysis.values import Objects
+from lhcreach.analysis.values import Objects, Rows
 from lhcreach.config.learning import Slots
 from lhcreach.errors import UserError, suggestion
-from lhcreach.records.arrays import Ints
 
 Single = NDArray[np.float32]
 MEASURED = ("btag", "tautag", "charge", "ptd", "mean_sq_delta_r", "girth", "tau1", "tau2", "tau3", "tau4")
@@ -27,8 +26,9 @@ def _collection(objects: ak.Array, name: str) -> Objects | None:
     return value if isinstance(value, Objects) and {"pt", "phi"} <= {*field_names(value)} else None
 
 
-def _counts(value: Objects) -> Ints:
-    return value.rows.counts if value.rows else np.ones(len(value.index), np.int64)
+def _rows(value: Objects) -> Rows:
+    """A single object counts as a list of one, even where it is missing."""
+    return value.rows or Rows.of(np.ones(len(value.index), np.int64))
 
 
 def choose_slots(samples: Sequence[ak.Array], hidden: Collection[str]) -> dict[str, Slots]:
@@ -36,7 +36,7 @@ def choose_slots(samples: Sequence[ak.Array], hidden: Collection[str]) -> dict[s
     slots, fields, seen = {}, {}, set()
     for name in (name for name in samples[0].fields if name not in hidden):
         values = [value for objects in samples if (value := _collection(objects, name))]
-        if len(values) < len(samples) or not len(counts := np.concatenate([_counts(v) for v in values])):
+        if len(values) < len(samples) or not len(counts := np.concatenate([_rows(v).counts for v in values])):
             continue
         if (content := hash(b"".join(number(value, "pt").data.tobytes() for value in values))) not in seen:
             seen.add(content)
@@ -49,19 +49,18 @@ def choose_slots(samples: Sequence[ak.Array], hidden: Collection[str]) -> dict[s
 
 def _table(value: Objects, count: int, field: str) -> Single:
     """(events, count); zero where the object or the field is missing."""
-    table = np.zeros((len(_counts(value)), count), np.float32)
+    rows = _rows(value)
+    table, leading = np.zeros((len(rows.counts), count), np.float32), rows.place < count
     if field in field_names(value):
-        event = value.rows.event if value.rows else np.arange(len(table))
-        rank = np.arange(len(event)) - (value.rows.starts[event] if value.rows else event)
-        table[event[rank < count], rank[rank < count]] = number(value, field).data[rank < count]
+        table[rows.event[leading], rows.place[leading]] = number(value, field).data[leading]
     return np.nan_to_num(table, nan=0, posinf=0, neginf=0)
 
 
 def _totals(value: Objects) -> Single:
     """(events, 2): the number of objects and their summed pT, those without a slot included."""
-    pt = np.nan_to_num(number(value, "pt").data)
-    summed = np.bincount(value.rows.event, pt, len(value.rows.counts)) if value.rows else pt
-    return np.column_stack([_counts(value), np.log1p(summed / SOFT_GEV)]).astype(np.float32)
+    rows = _rows(value)
+    summed = np.bincount(rows.event, np.nan_to_num(number(value, "pt").data), len(rows.counts))
+    return np.column_stack([rows.counts, np.log1p(summed / SOFT_GEV)]).astype(np.float32)
 
 
 def _turned(pt: Single, eta: Single, phi: Single) -> tuple[Single, Single]:

@@ -71,7 +71,7 @@ def _efficiency(jets: Objects, flavor: Floats, tagging: Tagging, scope: Scope) -
 def _padded(values: Floats, rows: Rows) -> Floats:
     """(most jets, events), with zero beyond an event's jets."""
     padded = np.zeros((rows.counts.max(initial=0), len(rows.counts)))
-    padded[rows.spans(np.zeros_like(rows.counts)), rows.event] = values
+    padded[rows.place, rows.event] = values
     return padded
 
 

@@ -40,6 +40,11 @@ class Rows:
         """The event of each item, (items,)."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
+    @cached_property
+    def place(self) -> Ints:
+        """The place of each item within its event, (items,)."""
+        return self.spans(np.zeros_like(self.counts))
+
     def spans(self, starts: Ints) -> Ints:
         """Consecutive positions for each event's items, from its entry in ``starts`` on, (items,)."""
         return np.asarray(kernels.spans(starts.astype(np.int64, copy=False), self.counts))

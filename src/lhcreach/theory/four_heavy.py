@@ -1,12 +1,11 @@
 """The ten four-heavy-quark operators of arXiv:1807.02130 that hold a t t~ b b~ vertex."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 
 from lhcreach.theory.four_fermion import Bilinear, contact_rules
-from lhcreach.theory.model import Input, Interaction, Model, Order
-from lhcreach.theory.standard_model import standard_model
+from lhcreach.theory.model import Interaction, Model
+from lhcreach.theory.standard_model import with_operators
 
 CURRENTS = {
     "Q": (Bilinear("t", "t", "L"), Bilinear("b", "b", "L")),
@@ -29,11 +28,4 @@ def _rules(color: str) -> Iterator[Interaction]:
 
 def four_heavy() -> Model:
     """A contact vertex ranks as the gluon exchange that it replaces, so a process needs no stated orders."""
-    base = standard_model()
-    coefficients = (Input(name, 0.0, "SMEFT", code) for code, name in enumerate(COEFFICIENTS, start=1))
-    return replace(
-        base,
-        inputs=(*base.inputs, Input("Lambda", 1000.0, "CUTOFF", 1), *coefficients),
-        orders=(*base.orders, Order("NP", hierarchy=2, most=1)),
-        interactions=(*base.interactions, *_rules("1"), *_rules("8")),
-    )
+    return with_operators(COEFFICIENTS, (*_rules("1"), *_rules("8")), hierarchy=2)

@@ -1,6 +1,7 @@
 """The Standard Model in unitary gauge: inputs (MW, MZ, Gf), no mixing, and masses for t, b and tau alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from lhcreach.theory.model import Input, Interaction, Model, Order, Particle
 
@@ -106,4 +107,16 @@ def standard_model() -> Model:
         derived=DERIVED,
         orders=(Order("QCD", 1), Order("QED", 2)),
         interactions=(*_fermion_rules(), *_gluon_rules(), *_electroweak_boson_rules()),
+    )
+
+
+def with_operators(coefficients: Iterable[str], rules: Iterable[Interaction], hierarchy: int) -> Model:
+    """The Standard Model and dimension-six operators at a cutoff of 1 TeV. An amplitude has one insertion, `NP`."""
+    base = standard_model()
+    inputs = (Input(name, 0.0, "SMEFT", code) for code, name in enumerate(coefficients, start=1))
+    return replace(
+        base,
+        inputs=(*base.inputs, Input("Lambda", 1000.0, "CUTOFF", 1), *inputs),
+        orders=(*base.orders, Order("NP", hierarchy, most=1)),
+        interactions=(*base.interactions, *rules),
     )

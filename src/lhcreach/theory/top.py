@@ -9,12 +9,13 @@ from itertools import product
 from math import perm
 
 from lhcreach.theory.four_fermion import Bilinear
-from lhcreach.theory.model import Input, Interaction, Model, Order
-from lhcreach.theory.standard_model import DOUBLETS, LEFT, standard_model
+from lhcreach.theory.model import Interaction, Model
+from lhcreach.theory.standard_model import DOUBLETS, LEFT, with_operators
 from lhcreach.theory.triple_gluon import triple_gluon_rules
 
 FOUR_QUARK = ("cQj11", "cQj18", "cQj31", "cQj38", "ctu1", "ctu8", "ctd8", "cQu8", "ctj8", "cQd8")
 COEFFICIENTS = ("cG", "ctG", "ctW", "cHQ3", *FOUR_QUARK, "cQl3")
+DECAYS = ("t > b j j", "t > b l+ vl", "t > b ta+ vt")
 ANTINAMES = {fermion.name: fermion.antiname for doublet in DOUBLETS for fermion in doublet}
 LEFT_HANDED = {
     "Q": (("t", "b"),),
@@ -105,18 +106,10 @@ def _contact_rules(name: str) -> Iterator[Interaction]:
 
 def top() -> Model:
     """Every vertex of each operator is there. NP has no rank of its own, so a process needs no stated orders."""
-    base = standard_model()
-    coefficients = (Input(name, 0.0, "SMEFT", code) for code, name in enumerate(COEFFICIENTS, start=1))
-    return replace(
-        base,
-        inputs=(*base.inputs, Input("Lambda", 1000.0, "CUTOFF", 1), *coefficients),
-        orders=(*base.orders, Order("NP", hierarchy=0, most=1)),
-        decays=("t > b j j", "t > b l+ vl", "t > b ta+ vt"),
-        interactions=(
-            *base.interactions,
-            *triple_gluon_rules("-cG/Lambda**2"),
-            *_dipole_rules(),
-            *_current_rules(),
-            *(rule for name in (*FOUR_QUARK, "cQl3") for rule in _contact_rules(name)),
-        ),
+    rules = (
+        *triple_gluon_rules("-cG/Lambda**2"),
+        *_dipole_rules(),
+        *_current_rules(),
+        *(rule for name in (*FOUR_QUARK, "cQl3") for rule in _contact_rules(name)),
     )
+    return replace(with_operators(COEFFICIENTS, rules, hierarchy=0), decays=DECAYS)

@@ -235,3 +235,11 @@ def test_a_collection_gains_fields_that_its_condition_and_later_expressions_use(
     assert np.allclose(select(events, selection, Path()).observables["rho"], expected)
     with pytest.raises(SettingError, match="a field already"):
         check(Selection(objects={"light": {"from": "jets", "fields": {"px": "pt"}}}), Path())
+
+
+def test_pairs_keep_their_members_when_they_gain_a_field():
+    pairs = {"from": "pairs(jets)", "fields": {"gap": "abs(mass - 80)"}, "where": "second.pt > 60"}
+    selected = run(objects={"w": pairs}, observables={"pt": "sum(w.first.pt)"})
+    first, second = ak.unzip(ak.combinations(EVENTS.objects.jets.pt, 2))
+    np.testing.assert_allclose(selected.observables["pt"], ak.sum(first[second > 60], axis=1))
+    np.testing.assert_allclose(ak.sum(selected.events.objects.w.first.pt, axis=1), selected.observables["pt"])

@@ -1,6 +1,6 @@
 """Changes to stored collections, which smearing and systematic variations share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from lhcreach.analysis.reductions import total
 from lhcreach.analysis.values import Numbers, Objects, rows_of, shared_rows, spread
 from lhcreach.events.ids import uniform
 from lhcreach.events.table import Events
-from lhcreach.records.arrays import Floats, Ids
+from lhcreach.records.arrays import Floats, Ids, Ints
 
 _ID_STRIDE = np.uint64(0xD1B54A32D192ED03)
 
@@ -47,10 +47,14 @@ def stored(objects: Objects, name: str) -> NDArray[Any]:
 
 def with_columns(objects: Objects, changes: Mapping[str, NDArray[Any]]) -> Objects:
     """The objects with new values, each (items,), for some fields."""
-    numbers = (name for name, read in objects.columns.items() if isinstance(read(), np.ndarray))
-    data = {name: stored(objects, name) for name in numbers} | dict(changes)
-    columns = {name: partial(np.asarray, values) for name, values in data.items()}
+    columns = {name: _chosen(read(), objects.index) for name, read in objects.columns.items()}
+    columns |= {name: partial(np.asarray, values) for name, values in changes.items()}
     return Objects(objects.origin, columns, np.arange(len(objects.index)), objects.rows)
+
+
+def _chosen(column: NDArray[Any] | Objects, index: Ints) -> Callable[[], NDArray[Any] | Objects]:
+    """Some rows of a column of numbers, or of members such as the ``first`` of a pair."""
+    return partial(column.take, index, None) if isinstance(column, Objects) else partial(np.asarray, column[index])
 
 
 def per_object(value: Numbers, objects: Objects) -> Floats:

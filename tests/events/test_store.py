@@ -9,6 +9,7 @@ import pytest
 from lhcreach.errors import UserError
 from lhcreach.events import parquet, read_events
 from lhcreach.events.ids import event_ids
+from lhcreach.events.inspection import inspect_files
 from lhcreach.events.store import DamagedFileError, load_events, read_metadata, write_events
 from lhcreach.events.table import Events, concatenate
 from lhcreach.records.terms import quadratic_terms
@@ -126,3 +127,10 @@ def test_scaled_per_event_even_if_there_are_as_many_terms():
         square.scaled(factors).weights_at({"a": 1}), factors * square.weights_at({"a": 1})
     )
     assert np.array_equal(square.scaled(2.0).weights, 2 * square.weights)
+
+
+def test_stored_jets_need_no_b_tag(tmp_path):
+    write_events(replace(EVENTS, objects=ak.without_field(EVENTS.objects, ("jets", "btag"))), tmp_path / "a")
+    assert read_events(tmp_path / "a").ids.tolist() == EVENTS.ids.tolist()
+    found = inspect_files(tmp_path / "a")
+    assert (found.objects["jets"], found.b_tagged_jets) == (ak.count(EVENTS.objects.jets.pt), {})

@@ -52,8 +52,8 @@ class _Tally:
     def add(self, events: Events) -> None:
         lists = [name for name in events.objects.fields if events.objects[name].ndim == 2]
         self.objects.update({name: int(ak.sum(ak.num(events.objects[name]))) for name in lists})
-        bits = ak.to_numpy(ak.flatten(events.objects.jets.btag)) if "jets" in lists else np.zeros(0, int)
-        self.tags.update({f"bit {bit}": int(np.sum(bits >> bit & 1)) for bit in range(31)})
+        if (bits := events.b_tags) is not None:
+            self.tags.update({f"bit {bit}": int(np.sum(bits >> bit & 1)) for bit in range(31)})
         self.terms = events.terms
 
 

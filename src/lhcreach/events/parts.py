@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import awkward as ak
 import numpy as np
 
 from lhcreach.errors import UserError, suggestion
@@ -35,11 +34,7 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def _is_untagged(events: Events) -> bool:
-    return (
-        events.level == "detector"
-        and "jets" in events.objects.fields
-        and not ak.any(events.objects.jets.btag)
-    )
+    return events.level == "detector" and (tags := events.b_tags) is not None and not tags.any()
 
 
 def file_part(path: Path, file: EventFile, coefficients: Sequence[str], variations: bool, keep: Keep) -> Part:

@@ -64,6 +64,13 @@ class Events:
         records = ak.contents.RecordArray(list(contents.values()), list(contents), length=len(self))
         return replace(self, objects=ak.Array(records))
 
+    @property
+    def b_tags(self) -> Ints | None:
+        """The bit mask of each of the ``jets``, (jets,), if they have that field."""
+        if "jets" not in self.objects.fields or "btag" not in self.objects["jets"].fields:
+            return None
+        return np.asarray(ak.flatten(self.objects["jets", "btag"], axis=None), np.int64)
+
     def without_variations(self, names: Collection[str]) -> Self:
         return replace(self, variations={k: v for k, v in self.variations.items() if k not in names})
 

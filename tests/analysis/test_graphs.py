@@ -81,6 +81,7 @@ def test_without_rounds_every_layer_joins_every_pair():
         (Graphs({"jet": JETS, "many": 127}), "129 nodes"),
         (Graphs({"jet": JETS.pt}), "records of numbers"),
         (Graphs(JETS, ak.Array([[{"source": 0, "target": 2}], []])), "does not have"),
+        (Graphs(JETS, ak.Array([[{"from": 0, "to": 1}], []])), "'source' and 'target'"),
     ],
 )
 def test_a_wrong_graph_is_explained(graphs, message):

@@ -14,6 +14,7 @@ from lhcreach.errors import UserError, suggestion
 from lhcreach.records.arrays import Ints, Mask
 
 MOST_NODES = 128
+_ENDS = ("source", "target")
 Bits = NDArray[np.uint8]
 Round = Sequence[ak.Array | tuple[str, str]]
 """Lists of edges, and pairs of types: every node of the first sends to every other node of the second."""
@@ -108,14 +109,12 @@ def _links(edges: Round, names: list[str], counts: Ints) -> Bits:
         if isinstance(part, tuple) and len(part) == 2:
             _join_types(links, ends, *(_place(name, names) for name in part))
             continue
-        if not isinstance(part, ak.Array) or part.ndim != 2 or len(part) != len(counts):
+        if not isinstance(part, ak.Array) or part.ndim != 2 or len(part) != len(counts) or {*_ENDS} - {*part.fields}:
             raise UserError(
                 "Edges must be a list of 'source' and 'target' for each event. "
                 "A round is a list of such edges and of pairs of types."
             )
-        pairs = (
-            ak.to_numpy(ak.flatten(part[end])).astype(np.int64, copy=False) for end in ("source", "target")
-        )
+        pairs = (ak.to_numpy(ak.flatten(part[end])).astype(np.int64, copy=False) for end in _ENDS)
         if not _join_nodes(links, sizes, ak.to_numpy(ak.num(part)), *pairs):
             raise UserError("An edge names a node that its graph does not have.")
     return links

@@ -1,6 +1,7 @@
 """The study file as a whole, with the checks that span its sections."""
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, field_validator, model_validator
@@ -20,7 +21,7 @@ from lhcreach.config.simulation import Model, Sample, Scale
 from lhcreach.config.statistics import Method, Scenario
 from lhcreach.errors import SettingError, suggestion
 from lhcreach.records.points import Point
-from lhcreach.records.terms import CONSTANT, coefficients_in, quadratic_terms
+from lhcreach.records.terms import CONSTANT, factors, quadratic_terms
 from lhcreach.records.yields import MOST_BINS, MOST_COEFFICIENTS, MOST_COVARIANCE_ENTRIES
 
 MOST_CHUNKS = 100_000
@@ -197,8 +198,10 @@ class Study(Section):
         return self
 
     def _check_terms(self, groups: Iterable[Iterable[str]], *path: str) -> None:
-        names = coefficients_in(term for terms in groups for term in terms)
-        _require(names, (*self.parameters, CONSTANT), "a coefficient", *path)
+        for term in chain.from_iterable(groups):
+            _require(names := factors(term), (*self.parameters, CONSTANT), "a coefficient", *path)
+            if len(names) > 2 or CONSTANT in names:
+                raise SettingError(path, f"'{term}' is not a term. Write '1', 'a', 'a*a' or 'a*b'.")
 
     def _check_samples(self) -> None:
         signals = [name for name in self.samples if self.is_signal(name)]

@@ -1,0 +1,32 @@
+"""The study file as a whole."""
+
+import pytest
+
+from lhcreach.config.source import load
+from lhcreach.config.study import Study
+from lhcreach.errors import UserError
+
+STUDY = """\
+luminosity_fb: 300  # The first run.
+coefficients: [a, b]
+samples:
+  tops:
+    madgraph: {process: p p > t t~}
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        (tmp_path / "study.yaml").write_text(text, encoding="utf-8")
+        return load(tmp_path / "study.yaml", Study)[0]
+
+    return read
+
+
+@pytest.mark.parametrize("term", ["a*a*b", "1*a"])
+@pytest.mark.parametrize("place", ["networks: {nn: {classes: {x: %s}}}", "methods: {m: {templates: {x: %s}}}"])
+def test_a_term_that_no_weight_has_is_refused(read, place, term):
+    assert read(STUDY + place % "b*a")
+    with pytest.raises(UserError, match=r"study\.yaml:6: .* is not a term"):
+        read(STUDY + place % term)

@@ -30,3 +30,9 @@ def test_a_term_that_no_weight_has_is_refused(read, place, term):
     assert read(STUDY + place % "b*a")
     with pytest.raises(UserError, match=r"study\.yaml:6: .* is not a term"):
         read(STUDY + place % term)
+
+
+@pytest.mark.parametrize("space", ["\N{NO-BREAK SPACE}", "\N{NARROW NO-BREAK SPACE}", "\N{FIGURE SPACE}"])
+def test_a_non_breaking_space_is_a_space_unless_it_is_escaped(read, space):
+    assert read(STUDY.replace(" ", space)) == read(STUDY)
+    assert read(STUDY + f'title: "13\\u{ord(space):04x}TeV"').title == f"13{space}TeV"

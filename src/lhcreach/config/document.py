@@ -13,6 +13,8 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 100_000
 """Keys and values, with every alias written out."""
+_NON_BREAKING_SPACES = str.maketrans(dict.fromkeys("\u00a0\u2007\u202f", " "))
+"""They come with text that is copied from a web page or a PDF, and YAML would take them for letters."""
 
 
 class DocumentError(Exception):
@@ -49,7 +51,8 @@ class Document:
 
 
 def parse_yaml(text: str) -> Document:
-    """One YAML document. Raises `DocumentError`."""
+    """One YAML document, with non-breaking spaces read as spaces. Raises `DocumentError`."""
+    text = text.translate(_NON_BREAKING_SPACES)
     try:
         with warnings.catch_warnings(action="ignore"):  # Reusing an anchor's name is valid YAML.
             _check_structure(text)

@@ -36,3 +36,13 @@ def test_a_term_that_no_weight_has_is_refused(read, place, term):
 def test_a_non_breaking_space_is_a_space_unless_it_is_escaped(read, space):
     assert read(STUDY.replace(" ", space)) == read(STUDY)
     assert read(STUDY + f'title: "13\\u{ord(space):04x}TeV"').title == f"13{space}TeV"
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [('"1"', "'1' is text, and a number is needed. Remove the quotes."), ("2", "2 is not a choice. Write 1.")],
+)
+def test_a_wrong_format_is_explained(read, value, message):
+    with pytest.raises(UserError) as caught:
+        read(f"format: {value}\n{STUDY}")
+    assert str(caught.value).endswith(f"study.yaml:1: format: {message}")

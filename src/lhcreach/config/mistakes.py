@@ -171,6 +171,10 @@ def _wrong_value(problem: _Problem) -> str:
     if not (expected := _expected(details)):
         rule = re.sub(r"^(Input|Value|String|List|Tuple|Dictionary) ", "It ", details["msg"])
         return f"{shown} is not allowed. {rule.partition(' after validation')[0]}."
+    if details["type"] == "literal_error" and expected.isdigit():
+        if value == expected:
+            return f"{shown} is text, and a number is needed. Remove the quotes."
+        return f"{shown} is not a choice. Write {expected}."
     hint = suggestion(str(value), _choices(details)) if _choices(details) else ""
     if hint and (not problem.alternatives or hint.endswith("?")):
         return f"{shown} is not a choice. {hint}"

@@ -25,7 +25,9 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("term", ["a*a*b", "1*a"])
-@pytest.mark.parametrize("place", ["networks: {nn: {classes: {x: %s}}}", "methods: {m: {templates: {x: %s}}}"])
+@pytest.mark.parametrize(
+    "place", ["networks: {nn: {classes: {x: %s}}}", "methods: {m: {templates: {x: %s}}}"]
+)
 def test_a_term_that_no_weight_has_is_refused(read, place, term):
     assert read(STUDY + place % "b*a")
     with pytest.raises(UserError, match=r"study\.yaml:6: .* is not a term"):
@@ -40,7 +42,10 @@ def test_a_non_breaking_space_is_a_space_unless_it_is_escaped(read, space):
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [('"1"', "'1' is text, and a number is needed. Remove the quotes."), ("2", "2 is not a choice. Write 1.")],
+    [
+        ('"1"', "'1' is text, and a number is needed. Remove the quotes."),
+        ("2", "2 is not a choice. Write 1."),
+    ],
 )
 def test_a_wrong_format_is_explained(read, value, message):
     with pytest.raises(UserError) as caught:

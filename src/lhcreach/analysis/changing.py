@@ -37,7 +37,9 @@ def jet_collections(objects: Mapping[str, Objects]) -> dict[str, Objects]:
 def draw(ids: Ids, objects: Objects, purpose: str) -> Floats:
     """A number in [0, 1) per object, (items,), fixed by its event's id and its place in that event."""
     rows = rows_of(objects)
-    return uniform(ids[rows.event] + rows.place.astype(np.uint64) * _ID_STRIDE, f"{purpose} of {objects.origin}")
+    return uniform(
+        ids[rows.event] + rows.place.astype(np.uint64) * _ID_STRIDE, f"{purpose} of {objects.origin}"
+    )
 
 
 def stored(objects: Objects, name: str) -> NDArray[Any]:
@@ -54,7 +56,11 @@ def with_columns(objects: Objects, changes: Mapping[str, NDArray[Any]]) -> Objec
 
 def _chosen(column: NDArray[Any] | Objects, index: Ints) -> Callable[[], NDArray[Any] | Objects]:
     """Some rows of a column of numbers, or of members such as the ``first`` of a pair."""
-    return partial(column.take, index, None) if isinstance(column, Objects) else partial(np.asarray, column[index])
+    return (
+        partial(column.take, index, None)
+        if isinstance(column, Objects)
+        else partial(np.asarray, column[index])
+    )
 
 
 def per_object(value: Numbers, objects: Objects) -> Floats:

@@ -109,7 +109,12 @@ def _links(edges: Round, names: list[str], counts: Ints) -> Bits:
         if isinstance(part, tuple) and len(part) == 2:
             _join_types(links, ends, *(_place(name, names) for name in part))
             continue
-        if not isinstance(part, ak.Array) or part.ndim != 2 or len(part) != len(counts) or {*_ENDS} - {*part.fields}:
+        if (
+            not isinstance(part, ak.Array)
+            or part.ndim != 2
+            or len(part) != len(counts)
+            or {*_ENDS} - {*part.fields}
+        ):
             raise UserError(
                 "Edges must be a list of 'source' and 'target' for each event. "
                 "A round is a list of such edges and of pairs of types."

@@ -6,10 +6,9 @@ from pathlib import Path
 import awkward as ak
 import numpy as np
 
-from lhcreach.errors import UserError
-from lhcreach.events.delphes import STANDARD_BRANCHES, Leaves, delphes_leaves, event_column, read_objects
-from lhcreach.errors import listing
+from lhcreach.errors import UserError, listing
 from lhcreach.events.cross_section import CrossSection, stated
+from lhcreach.events.delphes import STANDARD_BRANCHES, Leaves, delphes_leaves, event_column, read_objects
 from lhcreach.events.source import EventFile
 from lhcreach.records.arrays import Floats
 

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from lhcreach.config.simulation import Truth
 from lhcreach.errors import UserError
+from lhcreach.events.cross_section import CrossSection, stated
 from lhcreach.events.particle_level import BATCH, STABLE, Record, particle_objects
 from lhcreach.events.particles import Particles, records
-from lhcreach.events.cross_section import CrossSection, stated
 from lhcreach.events.source import EventFile, Meanings, fingerprint, joined_weights
 from lhcreach.events.text import BrokenStreamError, cut_short, open_bytes, whole_lines
 from lhcreach.records.arrays import Floats, Ints

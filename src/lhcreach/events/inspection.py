@@ -80,7 +80,9 @@ def inspect_files(paths: Paths, collections: Mapping[str, str] = {}, weights_fro
         level=cast(Level, first.part.layout["level"][0]),
         objects=dict(objects),
         b_tagged_jets=dict(+tags),
-        coefficients=tuple(name for name in first.coefficients if all(name in s.coefficients for s in surveys)),
+        coefficients=tuple(
+            name for name in first.coefficients if all(name in s.coefficients for s in surveys)
+        ),
         spare_points=min(survey.spare_points for survey in surveys),
         variations=tuple(name for name in first.part.layout["variations"] if name not in pooled.unshared),
     )

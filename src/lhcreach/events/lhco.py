@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from lhcreach.errors import UserError
 from lhcreach.events.banner import merging_scheme, reported
-from lhcreach.events.particles import by_pt, jagged
 from lhcreach.events.cross_section import CrossSection
+from lhcreach.events.particles import by_pt, jagged
 from lhcreach.events.source import EventFile, fingerprint
 from lhcreach.events.text import BrokenStreamError, cut_short, decoded, whole_lines
 from lhcreach.records.arrays import Floats, Ints

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lhcreach.events.lhe_header import Init
 from lhcreach.events.cross_section import CANCELLATION, CrossSection, cancels, stated
+from lhcreach.events.lhe_header import Init
 from lhcreach.records.arrays import Floats
 
 _HEADER = "the init block (XSECUP, summed over processes)"

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from lhcreach.errors import UserError, suggestion
+from lhcreach.errors import UserError, listing, suggestion
+from lhcreach.events.cross_section import CrossSection
 from lhcreach.events.ids import event_ids
 from lhcreach.events.points import idle_warnings, parse_points
 from lhcreach.events.polynomials import polynomial_weights
 from lhcreach.events.pooling import Part
-from lhcreach.errors import listing
-from lhcreach.events.cross_section import CrossSection
 from lhcreach.events.source import EventFile
 from lhcreach.events.store import event_batches
 from lhcreach.events.table import Events, layout

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lhcreach.errors import UserError, suggestion
+from lhcreach.errors import UserError, listing, suggestion
 from lhcreach.events.points import GENERATED, Points, idle_warnings, parse_points
-from lhcreach.errors import listing
 from lhcreach.events.source import EventFile
 from lhcreach.records.arrays import Floats, Ints
 from lhcreach.records.terms import coefficients_in, quadratic_terms

@@ -10,8 +10,7 @@ from typing import Self
 import numpy as np
 
 from lhcreach.cache import digest
-from lhcreach.errors import UserError
-from lhcreach.errors import listing
+from lhcreach.errors import UserError, listing
 from lhcreach.events.cross_section import CrossSection, cancels, scalable
 from lhcreach.events.table import Events, Layout, require_same_layout
 from lhcreach.records.arrays import Floats, Ids

@@ -9,9 +9,9 @@ import numpy as np
 
 from lhcreach.cache import code_digest, digest, file_digest
 from lhcreach.errors import UserError
+from lhcreach.events.cross_section import CrossSection
 from lhcreach.events.parquet import DamagedFileError, read_columns, write_columns
 from lhcreach.events.particles import records
-from lhcreach.events.cross_section import CrossSection
 from lhcreach.events.source import EventFile, Meanings, Options
 
 

@@ -6,17 +6,16 @@ import shutil
 import signal
 import sys
 import threading
-from contextlib import suppress
 
-import psutil
 from distributed import Worker
+
+from lhcreach.simulation.watchdog import family, kill
 
 
 def _end() -> None:
     """With the worker go the generators that it started, and its scratch files."""
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            child.kill()
+    _, *descendants = family(os.getpid())
+    kill(descendants)
     shutil.rmtree(os.environ["TMPDIR"], ignore_errors=True)
     os.killpg(0, signal.SIGKILL)
 

@@ -1,5 +1,6 @@
 """Runs tasks on Dask, with a progress bar. A cluster starts only when the first task needs it."""
 
+import operator
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -8,7 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.markup import escape
@@ -54,9 +55,6 @@ class Executor(ExitStack):
         self._own: LocalWorkers | BatchJobs | None = None
         self._client: Any = None
 
-    def __enter__(self) -> Self:
-        return self
-
     def map(self, title: str, task: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
         """The results in the order of the arguments. The first failure ends the other tasks."""
         calls = [partial(task, *call) for call in zip(*arguments, strict=True)]
@@ -90,12 +88,9 @@ class Executor(ExitStack):
                 while not (futures[0].done() or failures):
                     changed.wait(1)
                     changed.clear()
-                    self._tend()
+                    if self._own:
+                        self._own.revive()
                 yield self._result(title, failures[0] if failures else futures.popleft())
-
-    def _tend(self) -> None:
-        if self._own:
-            self._own.revive()
 
     def _result(self, title: str, future: Future[Result]) -> Result:
         from distributed import KilledWorker
@@ -152,9 +147,16 @@ class InProcess(Executor):
         return (task() for task in tasks)
 
 
+def run_missing(
+    executor: Executor, title: str, cache: Cache, stage: str, tasks: Mapping[str, Callable[[], object]]
+) -> None:
+    """Each task makes the entry under its key, and runs only if the cache lacks that."""
+    executor.map(title, operator.call, [task for key, task in tasks.items() if not cache.has(stage, key)])
+
+
 def built(
     executor: Executor, title: str, cache: Cache, stage: str, fills: Mapping[str, Callable[[Path], object]]
 ) -> None:
-    """Each entry that the cache lacks is made by a task. ``fills`` are by key."""
-    missing = [key for key in fills if not cache.has(stage, key)]
-    executor.map(title, partial(cache.build, stage), missing, [fills[key] for key in missing])
+    """The same for functions that only fill an entry's empty folder."""
+    tasks = {key: partial(cache.build, stage, key, fill) for key, fill in fills.items()}
+    run_missing(executor, title, cache, stage, tasks)

@@ -4,7 +4,7 @@ Chunks cost what the sample's cached ones did. The other rates are those of the 
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -14,18 +14,10 @@ from lhcreach.config.simulation import Sample, Scale
 from lhcreach.config.study import Study
 from lhcreach.learning.folds import FOLDS
 from lhcreach.methods.fits import target_groups
-from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.run import Run
 from lhcreach.pipeline.select import selection_requests
 from lhcreach.pipeline.selected import INPUT_BYTES
-from lhcreach.pipeline.simulate import (
-    StoredSample,
-    element_requests,
-    grid_requests,
-    prepare,
-    read_files,
-    stored_sample,
-)
+from lhcreach.pipeline.simulate import element_tasks, grid_tasks
 from lhcreach.pipeline.train import plan_lesson
 from lhcreach.records.terms import quadratic_terms
 
@@ -60,7 +52,7 @@ def _chunkings(sample: Sample, scale: Scale) -> list[tuple[int, int]]:
     return [sample.chunking(scale, share / sum(shares), slices) for share in shares] * slices
 
 
-def _count(run: Run, stage: str, keys: Sequence[str] | Mapping[str, object]) -> tuple[int, int]:
+def _count(run: Run, stage: str, keys: Collection[str]) -> tuple[int, int]:
     return sum(run.cache.has(stage, key) for key in keys), len(keys)
 
 
@@ -75,23 +67,14 @@ def _preparations(study: Study, scale: Scale, run: Run | None) -> Iterator[Outlo
         )
         yield Outlook("install the toolchain", 0, 1, 120, 2.6e9)
     else:
-        requests = [part.files for plan in run.plans for part in plan.parts if part.files]
+        requests = [plan.files for plan in run.plans if plan.files]
         files = {key: path.stat().st_size for request in requests for key, path in request.by_key.items()}
         size = sum(files.values()) / max(1, len(files))
         yield Outlook("read event files", *_count(run, "files", files), 1 + size / 2e7, 2 * size)
-        elements = _count(
-            run, "amplitudes", element_requests(run.plans, run.workshop) if run.workshop else {}
-        )
-        grids = _count(run, "grids", grid_requests(run.plans, run.workshop) if run.workshop else {})
+        elements = _count(run, "amplitudes", element_tasks(run.plans, run.workshop) if run.workshop else {})
+        grids = _count(run, "grids", grid_tasks(run.plans, run.workshop) if run.workshop else {})
     yield Outlook("compile matrix elements", *elements, 30, 1e6)
     yield Outlook("compile and integrate processes", *grids, 60, 2e7)
-
-
-def _stored(run: Run) -> list[StoredSample]:
-    """Nothing is compiled or read, as all of that is in the cache."""
-    read_files(run.plans, run.cache, InProcess())
-    prepared = prepare(run.plans, run.study, run.scale, run.workshop, InProcess()) if run.workshop else None
-    return [stored_sample(plan, prepared, run.cache) for plan in run.plans]
 
 
 def _chunks(name: str, study: Study, scale: Scale, seals: Sequence[Seal | None]) -> Outlook:
@@ -111,16 +94,16 @@ def _chunks(name: str, study: Study, scale: Scale, seals: Sequence[Seal | None])
     )
 
 
-def _events(study: Study, scale: Scale, run: Run | None) -> dict[str, float]:
+def _events(study: Study, scale: Scale, run: Run | None) -> dict[str, int]:
     """About how many each sample has."""
     counts = {
         n: len(study.points_of(n)) * sum(map(math.prod, _chunkings(s, scale)))
         for n, s in study.samples.items()
     }
     for plan in run.plans if run else ():
-        sizes = (path.stat().st_size for part in plan.parts if part.files for path in part.files.paths)
-        counts[plan.name] += sum(sizes) // FILE_BYTES_PER_EVENT
-    return dict(counts)
+        if plan.files:
+            counts[plan.name] += sum(path.stat().st_size for path in plan.files.paths) // FILE_BYTES_PER_EVENT
+    return counts
 
 
 def _member_seconds(network: Network, events: float) -> float:
@@ -158,7 +141,7 @@ def forecast(study: Study, scale: Scale, run: Run | None) -> list[Outlook]:
     if run and run.cache.has("runs", run.key):
         return [_finishing(study, 0, cached=True)]
     rows = [row for row in _preparations(study, scale, run) if row.total]
-    stored = _stored(run) if run and not any(row.missing for row in rows) else []
+    stored = run.prepare() if run and not any(row.missing for row in rows) else []
     for name in study.samples:
         keys = [key for sample in stored if sample.plan.name == name for key in sample.chunks]
         seals = [

@@ -35,14 +35,13 @@ FILE_LEVELS: Mapping[str, Level] = {"lhe": "parton", "hepmc2": "particle", "hepm
 
 @dataclass(frozen=True)
 class Part:
-    """One component of one slice. Without a grid or files, Pythia makes the hard process."""
+    """One component of one slice. Without a grid or the plan's files, Pythia makes the hard process."""
 
     slice: int = 0
     share: float = 1.0
     """Of the slice's events."""
     showering: Showering | None = None
     grid: GridRequest | None = None
-    files: FileRequest | None = None
     generator: ElementRequest | None = None
     """The matrix element by which its events are distributed, where they are to be reweighted."""
 
@@ -56,6 +55,8 @@ class SamplePlan:
     point: Point = field(default_factory=dict)
     cross_section_pb: float | None = None
     parts: tuple[Part, ...] = ()
+    files: FileRequest | None = None
+    """A sample of files has one part."""
     target: ElementRequest | None = None
     """The matrix element that gives the polynomial weights."""
     decays: ElementRequest | None = None
@@ -65,7 +66,7 @@ class SamplePlan:
         """Of the cards, models and files; the study's own text is not included."""
         tools = (request for part in self.parts for request in (part.showering, part.grid, part.generator))
         keys = [request.key(workshop) for request in (self.target, *tools) if request and workshop]
-        return digest(keys, [part.files.key for part in self.parts if part.files])
+        return digest(keys, [self.files.key] if self.files else [])
 
 
 @dataclass(frozen=True)
@@ -211,7 +212,7 @@ def _file_plan(plan: SamplePlan, context: _Context) -> SamplePlan:
         cross_section_pb=plan.cross_section_pb,
         min_events=sample.events.quick if "events" in sample.model_fields_set else 0,
     )
-    return replace(plan, parts=(Part(showering=showering, files=files, generator=generator),), target=target)
+    return replace(plan, parts=(Part(showering=showering, generator=generator),), files=files, target=target)
 
 
 def _with_decays(plan: SamplePlan, model: Model) -> SamplePlan:

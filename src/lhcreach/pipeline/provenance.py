@@ -57,16 +57,13 @@ def _of_sample(stored: StoredSample, folder: Path) -> dict[str, object]:
                 (folder / name).write_text(text)
             known[origin] = tuple(cards)
         groups.setdefault(known[origin], []).append(chunk.seed)
-    requests = [part.files for part in stored.plan.parts if part.files]
+    request = stored.plan.files
+    files = {**request.files, **request.origins} if request else {}
     return {
         "name": stored.plan.name,
         "signal": stored.plan.point,
         "chunks": [{"cards": cards, "seeds": seeds} for cards, seeds in groups.items()],
-        "files": [
-            {"name": path.name, "sha256_start": content}
-            for request in requests
-            for content, path in {**request.files, **request.origins}.items()
-        ],
+        "files": [{"name": path.name, "sha256_start": content} for content, path in files.items()],
     }
 
 

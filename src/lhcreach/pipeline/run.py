@@ -34,7 +34,7 @@ from lhcreach.pipeline.saved_network import save_network
 from lhcreach.pipeline.score import scored, with_stored_scores
 from lhcreach.pipeline.select import select_samples
 from lhcreach.pipeline.selected import SelectedSample
-from lhcreach.pipeline.simulate import StoredSample, simulate
+from lhcreach.pipeline.simulate import StoredSample, simulate, stored_samples
 from lhcreach.pipeline.train import Lesson, prepare_lesson
 from lhcreach.records.document import write_document
 from lhcreach.records.results import Headline, Results, SampleSummary, read_results, write_results
@@ -52,13 +52,17 @@ class Run:
     """Each stage runs those before it, which cost little once they are in the cache."""
 
     study: Study
-    folder: Path
     scale: Scale
     plans: Sequence[SamplePlan]
     workshop: Workshop | None
     cache: Cache
     executor: Executor
     source: Source
+
+    @property
+    def folder(self) -> Path:
+        """The study's, from which its paths start."""
+        return self.source.folder
 
     @property
     def keeps_files(self) -> bool:
@@ -76,9 +80,16 @@ class Run:
         """A changed lhcreach makes its reports anew."""
         return digest(self.inputs_key, code_digest("**/*.py", "**/*.html", "**/*.css"))
 
+    def prepare(self) -> list[StoredSample]:
+        """Where each sample's events are or will be. None is simulated yet."""
+        return stored_samples(self.plans, self.study, self.scale, self.workshop, self.cache, self.executor)
+
     @cached_property
     def stored(self) -> list[StoredSample]:
-        return simulate(self.plans, self.study, self.scale, self.workshop, self.cache, self.executor)
+        samples = self.prepare()
+        if self.workshop:
+            simulate(samples, self.workshop, self.executor)
+        return samples
 
     @cached_property
     def selected(self) -> list[SelectedSample]:
@@ -101,7 +112,7 @@ class Run:
         return self._learn()[::2]
 
     def _refuse_own_inputs(self, out: Path) -> None:
-        requests = [part.files for plan in self.plans for part in plan.parts if part.files]
+        requests = [plan.files for plan in self.plans if plan.files]
         events = (path for request in requests for path in (*request.paths, *request.origins.values()))
         publishing.refuse_own_inputs(out, [*self.source.files(), *events])
 
@@ -214,7 +225,7 @@ def open_run(
     if scale not in ("quick", "standard", "full"):
         raise UserError(f"The scale is 'quick', 'standard' or 'full', and not {scale!r}.")
     loaded, source = load_study(study, overrides)
-    folder, cache = source.folder.absolute(), Cache.default()
+    folder, cache = source.folder, Cache.default()
     idle_seconds()
     with _minding_the_disk(cache), source.locating(), executor, cache.ticket() as ticket:
         preflight(loaded, folder)
@@ -222,4 +233,4 @@ def open_run(
         plans, workshop = plan_samples(
             loaded, folder, lambda: Workshop(ready_toolchain(installing), cache, ticket)
         )
-        yield Run(loaded, folder, scale, plans, workshop, cache, executor, source)
+        yield Run(loaded, scale, plans, workshop, cache, executor, source)

@@ -1,11 +1,10 @@
 """The first stage: from plans to Parquet files, by way of compiled processes and seeded chunks."""
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from lhcreach.cache import Cache, derived_seed
 from lhcreach.config.simulation import Scale
@@ -13,7 +12,7 @@ from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, located
 from lhcreach.events.pooling import Pool
 from lhcreach.events.widths import Widths
-from lhcreach.pipeline.executor import Executor, built
+from lhcreach.pipeline.executor import Executor, built, run_missing
 from lhcreach.pipeline.plan import Part, SamplePlan
 from lhcreach.pipeline.user_files import pool_into, read_into, stored_pieces
 from lhcreach.simulation.amplitudes.matrix_element import MatrixElement, compile_matrix_element
@@ -26,8 +25,8 @@ from lhcreach.simulation.widths import changed_widths
 Item = TypeVar("Item")
 Shared = Sequence[tuple[Item, float]]
 """Each with the factor on its weights."""
-Requests = Mapping[str, tuple[str, Any]]
-"""A sample's name and its request, by key."""
+Tasks = Mapping[str, Callable[[], Item]]
+"""By the key of the entry that each makes, or loads if it is there."""
 
 
 class Piece(NamedTuple):
@@ -49,36 +48,26 @@ class StoredSample:
     """The stored weights are for fixed widths. These are the changes to apply."""
 
 
-def _for_sample(name: str, task: Callable[..., Any], *arguments: object) -> Any:
+def _for_sample(name: str, task: Callable[..., Item], *arguments: object) -> Item:
     with located("samples", name):
         return task(*arguments)
 
 
-def _run_missing(
-    executor: Executor,
-    title: str,
-    stage: str,
-    task: Callable[..., Any],
-    requests: Requests,
-    workshop: Workshop,
-) -> None:
-    """Without a cluster if the cache has them all."""
-    missing = (pair for key, pair in requests.items() if not workshop.cache.has(stage, key))
-    executor.map(title, operator.call, [partial(_for_sample, name, task, r, workshop) for name, r in missing])
-
-
-def element_requests(plans: Sequence[SamplePlan], workshop: Workshop) -> Requests:
+def element_tasks(plans: Sequence[SamplePlan], workshop: Workshop) -> Tasks[MatrixElement]:
     return {
-        request.key(workshop): (plan.name, request)
+        request.key(workshop): partial(_for_sample, plan.name, compile_matrix_element, request, workshop)
         for plan in plans
         for request in (plan.target, plan.decays, *(part.generator for part in plan.parts))
         if request
     }
 
 
-def grid_requests(plans: Sequence[SamplePlan], workshop: Workshop) -> Requests:
+def grid_tasks(plans: Sequence[SamplePlan], workshop: Workshop) -> Tasks[Grid]:
     return {
-        part.grid.key(workshop): (plan.name, part.grid) for plan in plans for part in plan.parts if part.grid
+        part.grid.key(workshop): partial(_for_sample, plan.name, prepare_grid, part.grid, workshop)
+        for plan in plans
+        for part in plan.parts
+        if part.grid
     }
 
 
@@ -86,11 +75,9 @@ def _matrix_elements(
     plans: Sequence[SamplePlan], workshop: Workshop, executor: Executor
 ) -> dict[str, MatrixElement]:
     """Mistakes in the coefficients show here, before anything is simulated."""
-    requests = element_requests(plans, workshop)
-    _run_missing(
-        executor, "Compiling matrix elements", "amplitudes", compile_matrix_element, requests, workshop
-    )
-    elements = {key: compile_matrix_element(request, workshop) for key, (_, request) in requests.items()}
+    tasks = element_tasks(plans, workshop)
+    run_missing(executor, "Compiling matrix elements", workshop.cache, "amplitudes", tasks)
+    elements = {key: load() for key, load in tasks.items()}
     targets = {plan.name: elements[plan.target.key(workshop)] for plan in plans if plan.target}
     inert = [set(target.inert_coefficients()) for target in targets.values()]
     if inert and (unused := sorted(set.intersection(*inert))):
@@ -145,7 +132,7 @@ class Prepared:
         """A chunk's seed depends on its place or its file alone, so a larger scale or a further file reuses it."""
         part, seed = plan.parts[number], partial(derived_seed, self.study.seed, plan.name, plan.point, number)
         weighting = self.weighting(plan, part)
-        if part.files:
+        if plan.files:
             return [
                 (Chunk(piece, seed(piece.key), weighting, part.showering), share) for piece, share in pieces
             ]
@@ -158,14 +145,13 @@ class Prepared:
 def prepare(
     plans: Sequence[SamplePlan], study: Study, scale: Scale, workshop: Workshop, executor: Executor
 ) -> Prepared:
-    elements, requests = _matrix_elements(plans, workshop, executor), grid_requests(plans, workshop)
-    _run_missing(executor, "Compiling and integrating", "grids", prepare_grid, requests, workshop)
-    grids = {key: prepare_grid(request, workshop) for key, (_, request) in requests.items()}
-    return Prepared(study, scale, workshop, elements, grids)
+    elements, tasks = _matrix_elements(plans, workshop, executor), grid_tasks(plans, workshop)
+    run_missing(executor, "Compiling and integrating", workshop.cache, "grids", tasks)
+    return Prepared(study, scale, workshop, elements, {key: load() for key, load in tasks.items()})
 
 
-def read_files(plans: Sequence[SamplePlan], cache: Cache, executor: Executor) -> None:
-    requests = [(plan.name, part.files) for plan in plans for part in plan.parts if part.files]
+def _read_files(plans: Sequence[SamplePlan], cache: Cache, executor: Executor) -> None:
+    requests = [(plan.name, plan.files) for plan in plans if plan.files]
     each = {
         key: partial(_for_sample, name, read_into, replace(request, files={}), path, cache)
         for name, request in requests
@@ -178,10 +164,10 @@ def read_files(plans: Sequence[SamplePlan], cache: Cache, executor: Executor) ->
 
 def stored_sample(plan: SamplePlan, prepared: Prepared | None, cache: Cache) -> StoredSample:
     """Where its events are or will be, once any files are read. Those that need no more are only read."""
-    pieces, chunks, pooled = [], {}, None
+    sources, pooled = stored_pieces(plan.files, cache) if plan.files else ([], None)
+    pieces, chunks = [], {}
     for number, part in enumerate(plan.parts):
-        sources, pooled = stored_pieces(part.files, cache) if part.files else ([], None)
-        if not prepared or (part.files and not part.showering and not plan.target):
+        if not prepared or (plan.files and not part.showering and not plan.target):
             pieces += [Piece(source.table, share, 0) for source, share in sources]
             continue
         for chunk, share in prepared.chunks(plan, number, sources):
@@ -190,7 +176,7 @@ def stored_sample(plan: SamplePlan, prepared: Prepared | None, cache: Cache) -> 
     return StoredSample(plan, tuple(pieces), chunks, pooled, prepared.widths(plan) if prepared else {})
 
 
-def simulate(
+def stored_samples(
     plans: Sequence[SamplePlan],
     study: Study,
     scale: Scale,
@@ -198,10 +184,16 @@ def simulate(
     cache: Cache,
     executor: Executor,
 ) -> list[StoredSample]:
-    read_files(plans, cache, executor)
+    """Reads the files and compiles the processes, but leaves the chunks to `simulate`."""
+    _read_files(plans, cache, executor)
     prepared = prepare(plans, study, scale, workshop, executor) if workshop else None
-    stored = [stored_sample(plan, prepared, cache) for plan in plans]
-    chunks = {key: (sample.plan.name, chunk) for sample in stored for key, chunk in sample.chunks.items()}
-    if workshop:
-        _run_missing(executor, "Simulating events", "events", simulate_chunk, chunks, workshop)
-    return stored
+    return [stored_sample(plan, prepared, cache) for plan in plans]
+
+
+def simulate(samples: Sequence[StoredSample], workshop: Workshop, executor: Executor) -> None:
+    tasks = {
+        key: partial(_for_sample, sample.plan.name, simulate_chunk, chunk, workshop)
+        for sample in samples
+        for key, chunk in sample.chunks.items()
+    }
+    run_missing(executor, "Simulating events", workshop.cache, "events", tasks)

@@ -6,7 +6,12 @@ from dataclasses import replace
 from lhcreach.inference.checks import nuisance_names
 from lhcreach.inference.intervals import limits
 from lhcreach.inference.searches import search
-from lhcreach.inference.transform import map_channels, map_processes, without_simulation_statistics
+from lhcreach.inference.transform import (
+    map_channels,
+    map_processes,
+    without_observed,
+    without_simulation_statistics,
+)
 from lhcreach.records.limits import Impact, Kind, Order
 from lhcreach.records.yields import Process, Yields
 
@@ -31,7 +36,7 @@ def impacts(
         lengths = [high - low for low, high in limit.intervals if low is not None and high is not None]
         return sum(lengths) if len(lengths) == len(limit.intervals) else None
 
-    blind = map_channels(yields, lambda channel: replace(channel, observed=None))
+    blind = without_observed(yields)
     full = width(blind)
     found = [
         Impact(name, (less := width(variant)), _fraction(full, less)) for name, variant in _variants(blind)

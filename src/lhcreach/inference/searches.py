@@ -20,6 +20,7 @@ from lhcreach.inference.notes import flat_note, sentences
 from lhcreach.inference.problem import Problem, Source, pose
 from lhcreach.inference.reach import DISCOVERY
 from lhcreach.inference.toys import TIE, check_toys, draw, exceeds, fitted_asimov, toy_statistics
+from lhcreach.inference.transform import without_observed
 from lhcreach.records.arrays import Floats
 from lhcreach.records.limits import SearchResult
 from lhcreach.records.yields import Yields
@@ -64,9 +65,7 @@ def search(yields: Yields, *, cl: float = 0.95, toys: int = 0, seed: int = 0) ->
 
 def discovery_strength(yields: Yields) -> float | None:
     """The strength at which the asymptotic expected significance is 5; None if there is none."""
-    problem = search_problem(
-        replace(yields, channels=tuple(replace(c, observed=None) for c in yields.channels))
-    )
+    problem = search_problem(without_observed(yields))
     if flat_note(problem, 0):
         return None
 

@@ -25,12 +25,9 @@ def at_luminosity(yields: Yields, fb: float) -> Yields:
     ratio = fb / yields.luminosity_fb
     scaled = map_processes(yields, lambda p: _map_terms(p, ratio * np.eye(len(p.terms)), p.terms))
     scaled = map_channels(
-        scaled,
-        lambda c: replace(
-            c, observed=None, covariance=None if c.covariance is None else ratio * c.covariance
-        ),
+        scaled, lambda c: c if c.covariance is None else replace(c, covariance=ratio * c.covariance)
     )
-    return replace(scaled, luminosity_fb=fb)
+    return replace(without_observed(scaled), luminosity_fb=fb)
 
 
 def scale_systematics(yields: Yields, factor: float) -> Yields:
@@ -51,6 +48,11 @@ def scale_systematics(yields: Yields, factor: float) -> Yields:
     return map_channels(
         map_processes(yields, scale), lambda c: replace(c, uncorrelated=factor * c.uncorrelated)
     )
+
+
+def without_observed(yields: Yields) -> Yields:
+    """Drop the observed counts, so that a fit takes the expected ones."""
+    return map_channels(yields, lambda channel: replace(channel, observed=None))
 
 
 def without_simulation_statistics(yields: Yields) -> Yields:

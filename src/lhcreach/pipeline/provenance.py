@@ -1,9 +1,10 @@
 """The record of what a result was made from: its study, cards, seeds, input files and versions."""
 
+import io
 import json
 import platform
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -27,6 +28,14 @@ def versions(workshop: Workshop | None) -> dict[str, str]:
     programs = workshop.toolchain.versions() if workshop else {}
     libraries = {name: version(name) for name in LIBRARIES}
     return {"lhcreach": version("lhcreach"), **programs, "python": platform.python_version(), **libraries}
+
+
+def as_yaml(settings: Mapping[str, object]) -> str:
+    """For a study file, in which the order of keys matters."""
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.dump(settings, text)
+    return text.getvalue()
 
 
 def _cards(chunk: Chunk) -> Iterator[tuple[str, str]]:
@@ -70,9 +79,7 @@ def _of_sample(stored: StoredSample, folder: Path) -> dict[str, object]:
 def write_provenance(study: Study, source: Source, samples: Sequence[StoredSample], out: Path) -> None:
     (out / BIBLIOGRAPHY).write_text(bibliography(study))
     ((folder := out / "inputs") / "cards").mkdir(parents=True)
-    writer = YAML(typ="safe", pure=True)
-    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.dump({"name": study.name, **source.settings}, folder / "study.yaml")
+    (folder / "study.yaml").write_text(as_yaml({"name": study.name, **source.settings}), encoding="utf-8")
     for _, reference in plugins(study):
         if reference.rpartition(":")[0].endswith(".py"):
             shutil.copyfile(file := plugin_file(reference, source.folder), folder / file.name)

@@ -1,13 +1,10 @@
 """The search for a network's settings, on events that the study's result does not use."""
 
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-
-from ruamel.yaml import YAML
 
 from lhcreach.cache import Cache, derived_seed
 from lhcreach.config.hyperparameters import changed
@@ -18,6 +15,7 @@ from lhcreach.errors import SettingError, UserError, suggestion
 from lhcreach.pipeline.api import Overrides, as_texts
 from lhcreach.pipeline.catalogue import load_study
 from lhcreach.pipeline.executor import Executor, InProcess
+from lhcreach.pipeline.provenance import as_yaml
 from lhcreach.pipeline.run import Run, open_run
 from lhcreach.pipeline.selected import SelectedSample
 from lhcreach.pipeline.train import prepare_lesson
@@ -41,24 +39,18 @@ class Tuning:
 
     def yaml(self) -> str:
         """The network with the best settings, for the study file."""
-        writer, text = YAML(typ="safe", pure=True), io.StringIO()
-        writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-        writer.dump({"networks": {self.name: changed(self.network, self.best.settings)}}, text)
-        return text.getvalue()
+        return as_yaml({"networks": {self.name: changed(self.network, self.best.settings)}})
 
 
 def _attempt(samples: Sequence[SelectedSample], folder: Path, cache: Cache, study: Study, key: str) -> str:
     """Trains the first fold of the study's one network, and stores its loss. Returns what went wrong, if anything."""
     ((name, stated),) = study.networks.items()
     network = stated.model_copy(update={"ensemble": 1, "fine_tuning": None})
-    study, tables = (
-        study.model_copy(update={"networks": {name: network}}),
-        [s.table(shifted=False) for s in samples],
-    )
+    study = study.model_copy(update={"networks": {name: network}})
+    tables = [sample.table(shifted=False) for sample in samples]
     try:
-        trained = prepare_lesson(name, study, tables, samples, folder, cache, InProcess()).trained(
-            InProcess(), [0]
-        )
+        lesson = prepare_lesson(name, study, tables, samples, folder, cache, InProcess())
+        trained = lesson.trained(InProcess(), [0])
     except UserError as error:
         return error.message if isinstance(error, SettingError) else str(error)
     losses = [epoch.validation_loss for epoch in trained.histories[0]]
@@ -109,17 +101,6 @@ def _tunable(study: Study, name: str) -> Network:
     return network
 
 
-def tune_network(run: Run, name: str, trials: int, together: int) -> list[Trial]:
-    """On the run's own events."""
-    space, seed = _tunable(run.study, name).tune, derived_seed(run.study.seed, "trials", name)
-    if min(trials, together) < 1:
-        raise UserError("Ask for at least one trial, and at least one at a time.")
-    attempted = search(space, _Trials(run, name), trials, together, seed)
-    if all(trial.failure for trial in attempted):
-        raise SettingError(("networks", name), f"Every trial failed. {attempted[0].failure}")
-    return attempted
-
-
 def tune(
     study: str | Path,
     network: str,
@@ -137,11 +118,16 @@ def tune(
 
     It simulates events of its own, from another seed, unless ``same_events`` is set.
     """
+    if min(trials, together) < 1:
+        raise UserError("Ask for at least one trial, and at least one at a time.")
     loaded, source = load_study(study, texts := as_texts(overrides))
     with source.locating():
         stated = _tunable(loaded, network)
     own = [] if same_events else [f"seed={derived_seed(loaded.seed, 'tune') % 2**31}"]
     with open_run(study, scale, [*texts, *own], Executor(workers, cluster, progress)) as run:
-        attempted = tune_network(run, network, trials, together)
+        seed = derived_seed(run.study.seed, "trials", network)
+        attempted = search(stated.tune, _Trials(run, network), trials, together, seed)
+        if all(trial.failure for trial in attempted):
+            raise SettingError(("networks", network), f"Every trial failed. {attempted[0].failure}")
     shared = [name for name, sample in loaded.samples.items() if same_events or sample.files]
     return Tuning(network, stated, attempted, shared)

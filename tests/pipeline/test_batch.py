@@ -51,6 +51,10 @@ def test_a_wrong_cluster_is_refused_before_any_work(text, message):
         Executor(cluster=text)
 
 
+def test_settings_may_be_longer_than_a_file_name():
+    assert batch_settings(f"slurm: {{queue: {'q' * 300}}}") == ("slurm", {"queue": "q" * 300})
+
+
 def test_an_unknown_setting_and_a_missing_batch_system_are_named(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="'que'"), ExitStack() as stack:
         BatchJobs("slurm", {"interface": "lo", "que": "short"}, 1, stack)

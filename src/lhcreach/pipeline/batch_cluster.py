@@ -1,6 +1,7 @@
 """Dask workers as jobs of Slurm or HTCondor, through dask-jobqueue."""
 
 import logging
+import os
 import re
 import shlex
 import subprocess
@@ -43,7 +44,8 @@ def is_address(cluster: str) -> bool:
 def batch_settings(cluster: str) -> tuple[str, dict[str, Any]]:
     """The system and its settings, from a system's name, a YAML file, or that file's text."""
     try:
-        is_file = cluster not in DEFAULTS and Path(cluster).expanduser().is_file()
+        # Path.is_file raises for a text that is too long to be a name.
+        is_file = cluster not in DEFAULTS and os.path.isfile(os.path.expanduser(cluster))  # noqa: PTH111, PTH113
         data = parse_yaml(read_text(cluster, Path()) if is_file else cluster).data
     except DocumentError as error:
         raise UserError(f"--cluster {cluster}: line {error.line}: {error.message}") from error

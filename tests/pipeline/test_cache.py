@@ -14,7 +14,7 @@ from lhcreach.cache.seal import SEAL
 from lhcreach.cache.upkeep import DAY, delete, items, prunable
 from lhcreach.cli.main import application
 from lhcreach.pipeline.forecast import forecast
-from lhcreach.pipeline.publishing import publish
+from lhcreach.pipeline.publishing import MANIFEST, publish
 from tests.studies import PT, entries, falling_spectrum, opened
 
 KEY = digest("an entry")
@@ -70,6 +70,13 @@ def test_a_failed_copy_leaves_the_last_results_whole(tmp_path):
     with pytest.raises(FileNotFoundError):
         publish({"results.json": source, "report.html": tmp_path / "absent"}, out)
     assert [path.read_text() for path in sorted(out.rglob("[!.]*.*"))] == ["old", "old"]
+
+
+@pytest.mark.parametrize("text", ["", "5", "[null]", '{"mine.txt": 1}'])
+def test_a_damaged_list_of_files_is_refused(tmp_path, text):
+    (tmp_path / MANIFEST).write_text(text)
+    with pytest.raises(UserError, match="is damaged"):
+        publish({}, tmp_path)
 
 
 def test_a_change_makes_anew_exactly_what_depends_on_it(tmp_path, cache):

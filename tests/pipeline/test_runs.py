@@ -12,7 +12,6 @@ import lhcreach
 from lhcreach.cli.main import application
 from lhcreach.inference import limits
 from lhcreach.pipeline.executor import InProcess
-from lhcreach.pipeline.publishing import MANIFEST
 from lhcreach.pipeline.run import open_run
 from lhcreach.records.yields_file import read_yields
 from tests.studies import PT, falling_spectrum, opened, peak, write_study
@@ -152,9 +151,6 @@ def test_a_run_replaces_neither_its_own_study_nor_half_of_a_finished_one(eft, tm
     weights.write_bytes(weights.read_bytes()[:99])
     with pytest.raises(lhcreach.UserError, match=r"fold-1-0\.npz is missing or damaged"):
         lhcreach.score(weights.parent, eft[0] / "toy.parquet")
-    (tmp_path / MANIFEST).write_text("")
-    with pytest.raises(lhcreach.UserError, match="is damaged"):
-        lhcreach.run(eft[0] / "study.yaml", out=tmp_path, progress=False)
 
 
 def test_a_search_finds_its_reach_between_grid_points_and_never_beyond_them(tmp_path):

@@ -7,6 +7,8 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from lhcreach.errors import UserError
 
 MANIFEST = ".lhcreach-files.json"
@@ -19,13 +21,16 @@ def files_in(folder: Path) -> dict[str, Path]:
 
 def _listed(out: Path) -> set[str]:
     """What the last run wrote there, as far as it lies inside the folder."""
+    if not (out / MANIFEST).exists():
+        return set()
     try:
-        names = json.loads((out / MANIFEST).read_bytes()) if (out / MANIFEST).exists() else []
-    except ValueError as error:
+        names = TypeAdapter(list[str]).validate_json((out / MANIFEST).read_bytes())
+    except ValidationError as error:
         raise UserError(
             f"{out / MANIFEST}, the list of lhcreach's files there, is damaged. Name another folder with --out."
         ) from error
-    return {name for name in names if (out / name).resolve().is_relative_to(out.resolve())}
+    inside = out.resolve()
+    return {name for name in names if (inside / name).resolve().is_relative_to(inside)}
 
 
 def refuse_foreign_files(out: Path, names: Collection[str] = ("report.html", "results.json")) -> None:

@@ -121,6 +121,12 @@ def test_every_extra(saved, fit, tmp_path):
     assert "injected, 68% CL" in out and out.count("[red]") == 3
 
 
+def test_the_monte_carlo_error_is_explained_where_it_is_shown(saved, fit):
+    _, out, _ = fit(saved(document({"simulation_variances": {"a": [0.1, 0.1]}})))
+    assert re.search(r"\] ±[\d.]+%", out) and "± is the Monte Carlo error" in out
+    assert "±" not in fit(saved(document()))[1]
+
+
 @pytest.mark.parametrize(
     "option", [["--inject", "a"], ["--inject", "a=x"], ["--luminosity", "10"], ["--cl", "95"]]
 )

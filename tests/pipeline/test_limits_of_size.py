@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from lhcreach import UserError
+from lhcreach.cli.terminal import print_table
 from lhcreach.events.ids import event_ids
 from lhcreach.events.store import write_events
 from lhcreach.events.table import Events
@@ -57,6 +58,11 @@ def test_an_event_with_too_many_objects_is_refused(tmp_path):
     study = {"coefficients": ["a"], "samples": {"crowd": {"files": "crowd.parquet"}}}
     with pytest.raises(UserError, match="10,001 jets"), opened(tmp_path, **study) as run:
         run.select()
+
+
+def test_brackets_are_no_markup_in_the_terminal(capsys):
+    print_table("[/title]", ["[/column]", "[red]"], [["[/cell]", "[bold]"]])
+    assert capsys.readouterr().out.split() == ["[/title]", "[/column]", "[red]", "[/cell]", "[bold]"]
 
 
 def test_odd_names_stay_text_in_the_report_its_tables_and_its_paths(tmp_path):

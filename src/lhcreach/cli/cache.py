@@ -11,10 +11,8 @@ if TYPE_CHECKING:
 
 
 def _print_stages(title: str, items: Sequence["Item"]) -> None:
-    from rich.console import Console
-
     from lhcreach.cache.upkeep import STAGES
-    from lhcreach.cli.limit_table import print_table
+    from lhcreach.cli.terminal import print_table
     from lhcreach.records.amounts import duration_text, size_text
 
     groups = {
@@ -38,7 +36,7 @@ def _print_stages(title: str, items: Sequence["Item"]) -> None:
         print(f"{title}: nothing")
         return
     header = ["stage", "entries", "size", "made in", "last used", "holds"]
-    print_table(Console(), f"{title}: {size_text(sum(item.size for item in items))}", header, rows)
+    print_table(f"{title}: {size_text(sum(item.size for item in items))}", header, rows)
 
 
 def list_stages() -> None:

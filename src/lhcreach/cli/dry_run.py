@@ -3,10 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from rich.console import Console
-
 from lhcreach.cache import Cache
-from lhcreach.cli.limit_table import print_table
+from lhcreach.cli.terminal import print_table
 from lhcreach.config.simulation import Scale
 from lhcreach.pipeline.catalogue import load_study
 from lhcreach.pipeline.executor import InProcess
@@ -25,29 +23,22 @@ def _outlooks(study: str, scale: Scale, overrides: Sequence[str]) -> list[Outloo
 
 
 def print_forecast(study: str, scale: Scale, overrides: Sequence[str], workers: int | None) -> None:
-    rows, workers, cache = (
-        _outlooks(study, scale, overrides),
-        workers or len(os.sched_getaffinity(0)),
-        Cache.default(),
-    )
+    rows = _outlooks(study, scale, overrides)
     cells = [
         [row.work, f"{row.cached:,}", f"{row.missing:,}"]
         + [duration_text(row.missing * row.seconds), size_text(row.missing * row.size)] * bool(row.missing)
         for row in rows
     ]
-    print_table(
-        Console(), f"At the scale '{scale}'", ["work", "cached", "to run", "processor time", "disk"], cells
-    )
+    print_table(f"At the scale '{scale}'", ["work", "cached", "to run", "processor time", "disk"], cells)
     if not any(row.missing for row in rows):
         print("\nThis run is in the cache. Only its files would be copied.")
         return
+    workers, free = workers or len(os.sched_getaffinity(0)), Cache.default().free_bytes()
     wall = duration_text(sum(row.seconds * max(row.missing / workers, 1) for row in rows if row.missing))
-    seconds, size = (
-        sum(row.missing * row.seconds for row in rows),
-        sum(row.missing * row.size for row in rows),
-    )
+    seconds = sum(row.missing * row.seconds for row in rows)
+    size = sum(row.missing * row.size for row in rows)
     print(
         f"\nAbout {duration_text(seconds)} of processor time, or {wall} with {workers} worker{'s' * (workers > 1)}, "
-        f"and {size_text(size)} of the {size_text(cache.free_bytes())} that are free.\nExpect errors of a factor of "
-        "two, and more for a process with many legs until its first chunks are cached."
+        f"and {size_text(size)} of the {size_text(free)} that are free.\nExpect errors of a factor of two, and more "
+        "for a process with many legs until its first chunks are cached."
     )

@@ -9,10 +9,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from lhcreach import inference
-from lhcreach.cli.limit_table import print_fisher, print_impacts, print_limits, print_search
+from lhcreach.cli.fit_tables import print_fisher, print_impacts, print_limits, print_search
+from lhcreach.cli.terminal import MC_ERROR
 from lhcreach.errors import UserError
 from lhcreach.records.limits import Contour, Fisher, Impact, Limit, SearchResult
 from lhcreach.records.yields import Yields
@@ -38,13 +37,13 @@ class Request:
 
 @dataclass(frozen=True)
 class Results:
-    """The keys of the JSON. Those that were not asked for are None, and left out."""
+    """The keys of the JSON. But for the limits, those that are empty are left out."""
 
     limits: list[Limit]
-    searches: list[SearchResult] | None
-    contours: list[Contour] | None
+    searches: list[SearchResult]
+    contours: list[Contour]
     fisher: Fisher | None
-    impacts: dict[str, list[Impact]] | None
+    impacts: dict[str, list[Impact]]
 
 
 def prepare(
@@ -95,28 +94,26 @@ def compute(yields: Yields, request: Request) -> Results:
     impacts = partial(inference.impacts, yields, order=request.orders[-1], cl=request.levels[-1])
     return Results(
         limits=limits() + (limits(observed=True) if observed else []),
-        searches=[
-            inference.search(yields, cl=level, toys=request.toys, seed=request.seed) for level in levels
-        ]
-        or None,
-        contours=contours or None,
+        searches=[inference.search(yields, cl=cl, toys=request.toys, seed=request.seed) for cl in levels],
+        contours=contours,
         fisher=inference.fisher(yields) if request.fisher else None,
-        impacts={name: impacts(name) for name in asked} if request.impacts else None,
+        impacts={name: impacts(name) for name in asked if request.impacts},
     )
 
 
 def show(results: Results, yields: Yields, as_json: bool, export: Path | None) -> None:
     """Write the exports, then print the results."""
-    for path in write_exports(export, yields, results.limits, results.searches or ()) if export else []:
+    for path in write_exports(export, yields, results.limits, results.searches) if export else []:
         print(f"Wrote {path}", file=sys.stderr)
     if as_json:
-        print(json.dumps({k: v for k, v in asdict(results).items() if v is not None}, allow_nan=False))
+        print(json.dumps({k: v for k, v in asdict(results).items() if v or k == "limits"}, allow_nan=False))
         return
-    console = Console()
-    print_limits(results.limits, console)
-    for search in results.searches or []:
-        print_search(search, console)
+    print_limits(results.limits)
+    for search in results.searches:
+        print_search(search)
+    if any(found.relative_mc_error is not None for found in (*results.limits, *results.searches)):
+        print(MC_ERROR)
     if results.fisher:
-        print_fisher(results.fisher, console)
+        print_fisher(results.fisher)
     if results.impacts:
-        print_impacts(results.impacts, console)
+        print_impacts(results.impacts)

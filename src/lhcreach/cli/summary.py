@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from rich.console import Console
-
-from lhcreach.cli.limit_table import print_notes, print_table
+from lhcreach.cli.terminal import MC_ERROR, note_marks, print_notes, print_table
 from lhcreach.config.study import Study
 from lhcreach.methods.tables import Table
 from lhcreach.records.results import Results
@@ -13,16 +11,17 @@ from lhcreach.report.sections.samples import cutflow_table
 
 
 def print_results(results: Results, study: Study) -> None:
-    console, table = Console(), answer_tables(results, study, [study.headline_method])[0]
-    if table.header[-1] != "note":
-        print_table(console, table.caption, table.header, table.rows)
+    table = answer_tables(results, study, [study.headline_method])[0]
+    if not study.search:
+        print_table(table.caption, table.header, table.rows)
+        print(MC_ERROR)
         return
-    notes = list(dict.fromkeys(row[-1] for row in table.rows if row[-1]))
-    rows = [[*row[:-1], row[-1] and f"({notes.index(row[-1]) + 1})"] for row in table.rows]
-    print_table(console, table.caption, [*table.header[:-1], ""], rows)
-    print_notes(notes, console)
+    marks = note_marks(row[-1] for row in table.rows)
+    rows = [[*row[:-1], marks.get(row[-1], "")] for row in table.rows]
+    print_table(table.caption, [*table.header[:-1], ""], rows)
+    print_notes(marks)
 
 
 def print_cutflows(tables: Sequence[Table], study: Study) -> None:
     for table in (cutflow_table(sample, study) for sample in tables):
-        print_table(Console(), table.caption, table.header, table.rows)
+        print_table(table.caption, table.header, table.rows)

@@ -1,6 +1,7 @@
 """``tune``: the trials go to standard error, and the best settings to standard output."""
 
 import json
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,23 +13,22 @@ if TYPE_CHECKING:
 
 
 def _print_trials(tuning: "Tuning") -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
+    from lhcreach.cli.terminal import print_table
 
-    keys, console = list(tuning.network.tune), Console(stderr=True, markup=False, highlight=False)
-    columns = (Column(title, overflow="fold") for title in ("trial", "validation loss", *keys))
-    table, ranked = Table(*columns, box=None), sorted(enumerate(tuning.trials), key=lambda pair: pair[1].loss)
+    keys, rows = list(tuning.network.tune), []
+    ranked = sorted(enumerate(tuning.trials), key=lambda pair: pair[1].loss)
     for number, trial in ranked:
         values = (json.dumps(trial.settings[key]) if trial.settings else "as stated" for key in keys)
-        table.add_row(str(number), "failed" if trial.failure else f"{trial.loss:.5g}", *values)
-    console.print(table)
+        rows.append([str(number), "failed" if trial.failure else f"{trial.loss:.5g}", *values])
+    print_table("Trials, best first", ["trial", "validation loss", *keys], rows, stderr=True)
     for number, trial in ranked:
         if trial.failure:
-            console.print(f"Trial {number}: {trial.failure}")
+            print(f"Trial {number}: {trial.failure}", file=sys.stderr)
     if tuning.shared_samples:
-        console.print(
+        print(
             f"The search saw the result's own events of {', '.join(tuning.shared_samples)}, which can make the "
-            "result look too good. For a final result, search or run on other events."
+            "result look too good. For a final result, search or run on other events.",
+            file=sys.stderr,
         )
 
 

@@ -1,34 +1,26 @@
-"""Results of fits as tables in the terminal."""
+"""The results of ``lhcreach fit`` as tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
+from lhcreach.cli.terminal import note_marks, print_notes, print_table
 from lhcreach.records.limits import Fisher, Impact, Limit, SearchResult
 from lhcreach.records.wording import heading, interval_text, number_text, percent_text
 
 
-def print_limits(limits: Sequence[Limit], console: Console) -> None:
+def print_limits(limits: Sequence[Limit]) -> None:
     """One table per method, scenario, luminosity, data and level, with numbered notes below it."""
     for title in dict.fromkeys(map(heading, limits)):
         group = [limit for limit in limits if heading(limit) == title]
         kinds = list(dict.fromkeys(limit.kind for limit in group))
-        notes = list(dict.fromkeys(limit.note for limit in group if limit.note))
-        cells = {(limit.coefficient, limit.order, limit.kind): _cell(limit, notes) for limit in group}
+        marks = note_marks(limit.note for limit in group)
+        cells = {(limit.coefficient, limit.order, limit.kind): _cell(limit, marks) for limit in group}
         lines = dict.fromkeys((limit.coefficient, limit.order) for limit in group)
         rows = [[*line, *(cells.get((*line, kind), "") for kind in kinds)] for line in lines]
-        print_table(console, title, ["coefficient", "order", *kinds], rows)
-        print_notes(notes, console)
+        print_table(title, ["coefficient", "order", *kinds], rows)
+        print_notes(marks)
 
 
-def print_notes(notes: Sequence[str], console: Console) -> None:
-    for number, note in enumerate(notes, 1):
-        console.print(Text(f"({number}) {note}"))
-
-
-def print_search(result: SearchResult, console: Console) -> None:
+def print_search(result: SearchResult) -> None:
     """The significances and upper limits of a search."""
     low2, low1, _, high1, high2 = map(number_text, result.expected_band)
     rows = [
@@ -40,28 +32,26 @@ def print_search(result: SearchResult, console: Console) -> None:
     if result.observed_significance is not None:
         rows.append(["observed significance", number_text(result.observed_significance)])
         rows.append(["observed upper limit", number_text(result.observed_limit)])
-    print_table(console, heading(result), ["search", "value"], rows)
+    print_table(heading(result), ["search", "value"], rows)
     if result.note:
-        console.print(Text(result.note))
+        print(result.note)
 
 
-def print_fisher(fisher: Fisher, console: Console) -> None:
+def print_fisher(fisher: Fisher) -> None:
     """The eigendirections, each with its standard deviation."""
     rows = [
         [number_text(value**-0.5 if value else None), _direction(direction, fisher.coefficients)]
         for value, direction in zip(fisher.eigenvalues, fisher.directions, strict=True)
     ]
-    print_table(console, "Fisher information at zero", ["standard deviation", "direction"], rows)
+    print_table("Fisher information at zero", ["standard deviation", "direction"], rows)
     if fisher.flat:
-        console.print(Text(f"Flat: {'; '.join(fisher.flat)}"))
+        print(f"Flat: {'; '.join(fisher.flat)}")
 
 
-def print_impacts(impacts: Mapping[str, Sequence[Impact]], console: Console) -> None:
+def print_impacts(impacts: Mapping[str, Sequence[Impact]]) -> None:
     """Each coefficient's nuisances, most costly first."""
     rows = [[name, i.nuisance, f"{i.fraction:.1%}"] for name, ranked in impacts.items() for i in ranked]
-    print_table(
-        console, "Impacts on the expected limits", ["coefficient", "nuisance", "narrower without it"], rows
-    )
+    print_table("Impacts on the expected limits", ["coefficient", "nuisance", "narrower without it"], rows)
 
 
 def _direction(direction: Sequence[float], names: Sequence[str]) -> str:
@@ -69,19 +59,10 @@ def _direction(direction: Sequence[float], names: Sequence[str]) -> str:
     return " ".join(f"{factor:+.2f} {name}" for factor, name in parts if abs(factor) >= 0.005)
 
 
-def _cell(limit: Limit, notes: list[str]) -> str:
-    mark = f" ({notes.index(limit.note) + 1})" if limit.note else ""
-    return interval_text(limit.intervals) + _error(limit.relative_mc_error) + mark
+def _cell(limit: Limit, marks: Mapping[str, str]) -> str:
+    text = interval_text(limit.intervals) + _error(limit.relative_mc_error)
+    return f"{text} {marks[limit.note]}" if limit.note else text
 
 
 def _error(relative: float | None) -> str:
-    return "" if relative is None else f" MC {percent_text(relative)}"
-
-
-def print_table(console: Console, title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=None, pad_edge=False)
-    for column in columns:
-        table.add_column(column, overflow="fold")
-    for row in rows:
-        table.add_row(*map(Text, row))
-    console.print(Text(f"\n{title}", "bold"), table, sep="\n")
+    return "" if relative is None else f" ±{percent_text(relative)}"

@@ -57,7 +57,10 @@ def prune(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
-    """Delete what costs little to make again. Simulated events, networks and finished runs stay, unless named."""
+    """Delete what costs little to make again.
+
+    Simulated events, networks and finished runs stay, unless named.
+    """
     from lhcreach.cache import Cache
     from lhcreach.cache.upkeep import delete, prunable
 

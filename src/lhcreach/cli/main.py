@@ -1,4 +1,7 @@
-"""The ``lhcreach`` command. Each verb imports what it needs when it runs, so that help is instant."""
+"""The ``lhcreach`` command. Each verb imports what it needs when it runs, so that help is instant.
+
+The first sentence of a verb's docstring stands in the list of verbs, and must fit on its line there.
+"""
 
 import signal
 import sys
@@ -9,8 +12,11 @@ import typer
 from lhcreach.cli.cache import cache_verbs
 from lhcreach.cli.doctor import doctor
 from lhcreach.cli.fit import fit
+from lhcreach.cli.init import init
 from lhcreach.cli.inspect import inspect
-from lhcreach.cli.stages import init, report, run, score, select, simulate, train
+from lhcreach.cli.report import report
+from lhcreach.cli.score import score
+from lhcreach.cli.stages import run, select, simulate, train
 from lhcreach.cli.tune import tune
 from lhcreach.errors import ToolError, UserError
 
@@ -37,7 +43,11 @@ def _options(
 def application() -> typer.Typer:
     """How far can the LHC see this new physics? From one study file to limits and a report."""
     app = typer.Typer(
-        help=application.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+        help=application.__doc__,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
     )
     for verb in (run, init, inspect, fit, doctor, simulate, select, train, tune, report, score):
         app.command()(verb)

@@ -51,7 +51,7 @@ def run(
     ] = False,
     cite: Cite = False,
 ) -> None:
-    """Run a study: simulate or read events, select, train, set limits and write the report."""
+    """Run a study, from its events to its limits and report."""
     if cite:
         from lhcreach.pipeline.catalogue import load_study
         from lhcreach.pipeline.citations import bibliography
@@ -67,7 +67,10 @@ def run(
 
 @_verb
 def simulate(opened: "Run", out: Path) -> None:
-    """Only fill the cache with a study's events, list their Parquet files, and write any kept files."""
+    """Stop once a study's events are in the cache.
+
+    Lists their Parquet files, and writes any kept files.
+    """
     for stored in opened.stored:
         print(*(piece.path for piece in stored.pieces), sep="\n")
     if opened.keeps_files:
@@ -77,7 +80,10 @@ def simulate(opened: "Run", out: Path) -> None:
 
 @_verb
 def select(opened: "Run", out: Path) -> None:
-    """Stop after the selection: print the cut flows, and write the selected events."""
+    """Stop after the selection.
+
+    Prints the cut flows, and writes the selected events.
+    """
     from lhcreach.cli.summary import print_cutflows
 
     out = opened.publish_tables(tables := opened.select(), (), out)
@@ -87,56 +93,9 @@ def select(opened: "Run", out: Path) -> None:
 
 @_verb
 def train(opened: "Run", out: Path) -> None:
-    """Stop after the training: write the networks, and the selected events with their scores."""
+    """Stop after the training.
+
+    Writes the networks, and the selected events with their scores.
+    """
     out = opened.publish_tables(*opened.train(), out)
     print(f"The networks and the scored events are in {out}")
-
-
-def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's output folder.")], cite: Cite = False
-) -> None:
-    """Draw a report again from its report.json, whose labels and ranges may have been edited. A run undoes edits."""
-    if cite:
-        from lhcreach.errors import UserError
-        from lhcreach.pipeline.citations import BIBLIOGRAPHY
-
-        if not (path := folder / BIBLIOGRAPHY).is_file():
-            raise UserError(f"There is no {path}. Give the output folder of a finished run.")
-        print(path.read_text(), end="")
-        return
-    from lhcreach.records.document import read_document
-    from lhcreach.report import render
-
-    print(f"The report is {render(read_document(folder / 'report.json'), folder)}")
-
-
-def score(
-    network: Annotated[Path, typer.Argument(help="A folder from a run's networks.")],
-    files: Annotated[list[str], typer.Argument(help="Event files, pooled as one sample.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The Parquet file to write.")] = Path(
-        "scores.parquet"
-    ),
-) -> None:
-    """Select new events as a trained network's study did, and write them with their scores."""
-    from lhcreach.errors import UserError
-    from lhcreach.events.parquet import read_header
-    from lhcreach.events.store import write_events
-    from lhcreach.pipeline.saved_network import scored_batches
-
-    if out.exists() or not out.parent.is_dir():
-        raise UserError(f"{out} exists already, or its folder does not. Name a new file with --out.")
-    write_events(scored_batches(network, files), out)
-    print(f"{read_header(out)['events']:,} selected events are in {out}")
-
-
-def init(
-    name: Annotated[
-        str, typer.Argument(help="A built-in study (ttbb, ttbar, vlq) or a template (eft, search, files).")
-    ],
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default, the name.")] = None,
-) -> None:
-    """Write a commented copy of a built-in study or template, to edit."""
-    from lhcreach.pipeline.catalogue import copy_study
-
-    study = copy_study(name, folder or Path(name))
-    print(f"Edit {study}, then: lhcreach run {study}")

@@ -45,7 +45,10 @@ def tune(
     workers: Workers = None,
     cluster: Cluster = None,
 ) -> None:
-    """Search for a network's best settings, and print them as YAML for the study file."""
+    """Search for a network's best settings.
+
+    Prints them as YAML for the study file.
+    """
     import lhcreach
 
     tuning = lhcreach.tune(

@@ -54,7 +54,9 @@ def planned_keys(folder):
                 key: Grid(Path(key, "process"), (Channel("G1", 1.0, 1.0, 1),), 0, 13_000, 0)
                 for key in grid_tasks([plan], run.workshop)
             }
-            stored = stored_sample(plan, Prepared(run.study, "quick", run.workshop, elements, grids), run.cache)
+            stored = stored_sample(
+                plan, Prepared(run.study, "quick", run.workshop, elements, grids), run.cache
+            )
             generated = (chunk for chunk in stored.chunks.values() if isinstance(chunk.source, FromMadGraph))
             keys |= {
                 (plan.name, "amplitudes"): set(elements),
@@ -69,7 +71,11 @@ def planned_keys(folder):
 @pytest.mark.parametrize(
     ("file", "line", "anew"),
     [
-        ("ufo/couplings.py", "all_couplings.reverse()", {"tt": {"amplitudes", *FROM_GRIDS}, "bb": FROM_GRIDS}),
+        (
+            "ufo/couplings.py",
+            "all_couplings.reverse()",
+            {"tt": {"amplitudes", *FROM_GRIDS}, "bb": FROM_GRIDS},
+        ),
         ("run_card.dat", "2.5 = etab", {"bb": FROM_GRIDS}),
         ("shower.cmnd", "PartonLevel:ISR = off", {"tt": FROM_EVENTS}),
         ("jets.cmnd", "PhaseSpace:pTHatMin = 50", {"jets": FROM_EVENTS}),

@@ -11,7 +11,9 @@ MC_ERROR = (
 )
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]], stderr: bool = False) -> None:
+def print_table(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[str]], stderr: bool = False
+) -> None:
     table = Table(*(Column(Text(name), overflow="fold") for name in header), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(Text, row))

@@ -92,7 +92,7 @@ def test_a_change_makes_anew_exactly_what_depends_on_it(tmp_path, cache):
         before = entries(cache)
         with opened(tmp_path, **study | changes) as run:
             run.train()
-        new = [stage for stage, _ in entries(cache).keys() - before.keys()]
+        new = [stage for stage, _ in entries(cache).keys() - before.keys() if stage != "checks"]
         return {stage: new.count(stage) for stage in new}
 
     (tmp_path / "mine.py").write_text(PLUGIN.format(1))
@@ -104,6 +104,28 @@ def test_a_change_makes_anew_exactly_what_depends_on_it(tmp_path, cache):
     (tmp_path / "mine.py").write_text(PLUGIN.format(2))
     assert made() == {"selected": 4}
     assert made(networks={"nn": {"hidden": [5], "training": {"epochs": 1}}}) == {"networks": 5}
+
+
+def test_a_study_is_tried_again_only_if_it_or_its_plugin_has_changed(tmp_path, cache):
+    samples = {"toy": {"files": falling_spectrum(tmp_path / "toy.parquet", 10)}}
+    trials, plugin = tmp_path / "trials", tmp_path / "mine.py"
+
+    def count(**changes):
+        selection = {"reconstruct": "mine.py:extra"} | changes
+        with opened(tmp_path, coefficients=["a"], samples=samples, selection=selection):
+            return len(trials.read_text())
+
+    plugin.write_text(
+        f"def extra(objects):\n    with open({str(trials)!r}, 'a') as file:\n        file.write('x')\n    return {{}}\n"
+    )
+    assert count() == count() < count(cuts=["met.pt > 1"])
+    plugin.write_text(PLUGIN.format("misspelt"))
+    for _ in range(2):
+        with pytest.raises(UserError, match="misspelt"):
+            count()
+    plugin.unlink()
+    with pytest.raises(UserError, match=r"study.yaml:\d+: selection.reconstruct: There is no file"):
+        count()
 
 
 def test_a_dry_run_makes_nothing_and_a_result_records_its_making(tmp_path, cache, capsys):
@@ -120,7 +142,8 @@ def test_a_dry_run_makes_nothing_and_a_result_records_its_making(tmp_path, cache
         return capsys.readouterr().out
 
     with opened(tmp_path, **keys, selection=PT) as run:
-        assert "train bdt" in verb("run", tmp_path, "--dry-run") and not entries(cache)
+        assert "train bdt" in verb("run", tmp_path, "--dry-run")
+        assert [stage for stage, _ in entries(cache)] == ["checks"]
         run.train()
         rows = forecast(run.study, "quick", run)
         assert [(row.cached, row.missing) for row in rows] == [(1, 0), (1, 0), (5, 0), (0, 1)]

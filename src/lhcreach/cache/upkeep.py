@@ -25,6 +25,7 @@ LASTING: Mapping[str, str] = {
     "runs": "finished runs",
 }
 PASSING: Mapping[str, str] = {
+    "checks": "which studies have passed their trial on made-up events",
     "parsed": "your event files, parsed",
     "files": "the same, in pieces",
     "selected": "selected events",

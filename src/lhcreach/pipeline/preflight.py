@@ -7,7 +7,8 @@ import numpy as np
 
 from lhcreach.analysis import check, evaluate
 from lhcreach.analysis.slots import slot_features
-from lhcreach.config.plugins import load_plugin
+from lhcreach.cache import Cache, code_digest, digest
+from lhcreach.config.plugins import load_plugin, plugin_digest
 from lhcreach.config.study import Study
 from lhcreach.errors import SettingError, located
 from lhcreach.learning.trained import score_names, with_score_fields
@@ -26,6 +27,14 @@ def plugins(study: Study) -> Iterator[tuple[Place, str]]:
     for name, network in study.networks.items():
         places |= {("networks", name, "graph"): network.graph, ("networks", name, "module"): network.module}
     return ((place, reference) for place, reference in places.items() if reference)
+
+
+def plugin_digests(study: Study, folder: Path) -> list[str]:
+    digests = []
+    for place, reference in plugins(study):
+        with located(*place):
+            digests.append(plugin_digest(reference, folder))
+    return digests
 
 
 def _expressions_before_scores(study: Study) -> Iterator[tuple[Place, str]]:
@@ -83,3 +92,9 @@ def preflight(study: Study, folder: Path) -> None:
     for place, text in _expressions_after_scores(study):
         with located(*place):
             evaluate(text, events)
+
+
+def preflight_once(study: Study, folder: Path, cache: Cache) -> None:
+    """The trial takes seconds, so an empty entry records that this study, with these plug-ins, has passed it."""
+    key = digest(study.model_dump_json(), plugin_digests(study, folder), code_digest("**/*.py"))
+    cache.build("checks", key, lambda _: preflight(study, folder))

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import get_args
 
 from lhcreach.cache import Cache, code_digest, digest
-from lhcreach.config.plugins import call_plugin, plugin_digest
+from lhcreach.config.plugins import call_plugin
 from lhcreach.config.simulation import Scale
 from lhcreach.config.source import Source
 from lhcreach.config.study import Study
@@ -27,7 +28,7 @@ from lhcreach.pipeline.executor import Executor
 from lhcreach.pipeline.fit import make_fits
 from lhcreach.pipeline.limits import coefficient_limits, signal_points
 from lhcreach.pipeline.plan import SamplePlan, plan_samples
-from lhcreach.pipeline.preflight import plugins, preflight
+from lhcreach.pipeline.preflight import plugin_digests, preflight_once
 from lhcreach.pipeline.provenance import versions, write_provenance
 from lhcreach.pipeline.published import with_published_bins
 from lhcreach.pipeline.saved_network import save_network
@@ -70,10 +71,8 @@ class Run:
 
     @cached_property
     def inputs_key(self) -> str:
-        code = [plugin_digest(reference, self.folder) for _, reference in plugins(self.study)]
-        return digest(
-            self.study.model_dump_json(), self.scale, [p.key(self.workshop) for p in self.plans], code
-        )
+        plans, code = [p.key(self.workshop) for p in self.plans], plugin_digests(self.study, self.folder)
+        return digest(self.study.model_dump_json(), self.scale, plans, code)
 
     @property
     def key(self) -> str:
@@ -109,7 +108,8 @@ class Run:
 
     def train(self) -> tuple[list[Table], list[TrainedNetwork]]:
         """The tables with every network's scores."""
-        return self._learn()[::2]
+        tables, _, networks = self._learn()
+        return tables, networks
 
     def _refuse_own_inputs(self, out: Path) -> None:
         requests = [plan.files for plan in self.plans if plan.files]
@@ -222,13 +222,13 @@ def open_run(
     study: str | Path, scale: Scale, overrides: Sequence[str], executor: Executor, installing: bool = True
 ) -> Iterator[Run]:
     """Checks the study and plans its samples. A mistake in any stage is given its line in the study file."""
-    if scale not in ("quick", "standard", "full"):
+    if scale not in get_args(Scale):
         raise UserError(f"The scale is 'quick', 'standard' or 'full', and not {scale!r}.")
     loaded, source = load_study(study, overrides)
     folder, cache = source.folder, Cache.default()
     idle_seconds()
     with _minding_the_disk(cache), source.locating(), executor, cache.ticket() as ticket:
-        preflight(loaded, folder)
+        preflight_once(loaded, folder, cache)
         loaded = with_published_bins(loaded.at_scale(scale), folder, cache)
         plans, workshop = plan_samples(
             loaded, folder, lambda: Workshop(ready_toolchain(installing), cache, ticket)

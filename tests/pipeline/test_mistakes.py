@@ -81,6 +81,18 @@ def test_a_mistake_in_the_detector_is_refused(tmp_path, detector, message):
 
 
 @pytest.mark.toolchain
+def test_the_time_that_a_generator_may_hang_is_read_where_the_run_starts(tmp_path, monkeypatch):
+    study = {"search": {"scan": {"mass": [500]}}, "samples": {"zprime": ZPRIME, "toy": TOY}}
+    monkeypatch.setenv("LHCREACH_HANG_SECONDS", "soon")
+    assert "must be a number of at least 1" in refusal(tmp_path, coefficients=[], **study)
+    monkeypatch.setenv("LHCREACH_HANG_SECONDS", "7")
+    with opened(tmp_path, **study) as run:
+        monkeypatch.delenv("LHCREACH_HANG_SECONDS")
+        with run.workshop.job("events", "key", "On another machine") as job:
+            assert job.idle_seconds == 7
+
+
+@pytest.mark.toolchain
 def test_a_misspelt_or_half_copied_model_is_refused(tmp_path, workshop):
     shutil.copytree(workshop.toolchain.madgraph / "models" / "sm", tmp_path / "Mine_UFO")
     with pytest.raises(UserError, match="Did you mean 'Mine_UFO'"):

@@ -43,7 +43,6 @@ from lhcreach.report import render
 from lhcreach.report.sections import compose
 from lhcreach.simulation.programs import Workshop
 from lhcreach.simulation.toolchain import ready_toolchain
-from lhcreach.simulation.watchdog import idle_seconds
 
 TRAINING_SHARES = (1 / 16, 1 / 4)
 
@@ -226,7 +225,6 @@ def open_run(
         raise UserError(f"The scale is 'quick', 'standard' or 'full', and not {scale!r}.")
     loaded, source = load_study(study, overrides)
     folder, cache = source.folder, Cache.default()
-    idle_seconds()
     with _minding_the_disk(cache), source.locating(), executor, cache.ticket() as ticket:
         preflight_once(loaded, folder, cache)
         loaded = with_published_bins(loaded.at_scale(scale), folder, cache)

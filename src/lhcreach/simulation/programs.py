@@ -6,13 +6,13 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lhcreach.cache import Cache
 from lhcreach.errors import Interruption, ToolError
 from lhcreach.simulation.toolchain import Toolchain
-from lhcreach.simulation.watchdog import watched
+from lhcreach.simulation.watchdog import IDLE_SECONDS, idle_seconds, watched
 
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 TELLING = re.compile(
@@ -31,13 +31,14 @@ class Workshop:
     cache: Cache
     ticket: Path | None = None
     """A file that goes when the run ends. Its programs then stop, on whichever machine they are."""
+    idle_seconds: float = field(default_factory=idle_seconds)
 
     @contextmanager
     def job(self, stage: str, key: str, title: str) -> Iterator["Job"]:
         """A scratch folder and a log for building one cache entry."""
         with tempfile.TemporaryDirectory(prefix="lhcreach-") as scratch:
             log = self.cache.log(stage, key)
-            yield Job(title, Path(scratch), log, self.toolchain.environment(), self.ticket)
+            yield Job(title, Path(scratch), log, self.toolchain.environment(), self.ticket, self.idle_seconds)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Job:
     log: Path
     environment: Mapping[str, str]
     ticket: Path | None = None
+    idle_seconds: float = IDLE_SECONDS
 
     def run(self, command: Sequence[str | Path], folder: str | Path = ".", stdin: str = "") -> None:
         """A zero exit code proves little: the caller checks what the program wrote."""
@@ -64,7 +66,7 @@ class Job:
             except OSError as error:
                 raise self.failure(f"{program} did not start ({error.strerror})") from error
         try:
-            with process, watched(process, (self.folder, self.log.parent), self.ticket):
+            with process, watched(process, self.idle_seconds, (self.folder, self.log.parent), self.ticket):
                 process.communicate(stdin.encode())
         except ToolError as reason:
             raise self.failure(f"{program} was stopped, as {reason}", type(reason)) from reason

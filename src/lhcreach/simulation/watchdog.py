@@ -75,14 +75,16 @@ def _watch(
 
 
 @contextmanager
-def watched(process: subprocess.Popen[bytes], folders: Sequence[Path], ticket: Path | None) -> Iterator[None]:
+def watched(
+    process: subprocess.Popen[bytes], limit: float, folders: Sequence[Path], ticket: Path | None
+) -> Iterator[None]:
     """The body waits for the process. Where the watch ends it, the reason is raised after the body."""
     ended, reasons = threading.Event(), list[Exception]()
 
     def watch() -> None:
         try:
-            _watch(process.pid, ended, idle_seconds(), folders, ticket)
-        except (OSError, ToolError, UserError) as reason:
+            _watch(process.pid, ended, limit, folders, ticket)
+        except (OSError, ToolError) as reason:
             reasons.append(reason)
             kill(family(process.pid))
 

@@ -195,6 +195,13 @@ def test_a_mistake_is_named_with_a_suggestion(eft, change, message):
     assert message in str(mistake.value)
 
 
+def test_a_finished_run_is_copied_without_its_plugins_and_the_slowest_libraries(eft, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    finished = command("run", "study.yaml", "--out", "out", folder=eft[0])
+    assert finished.stdout == eft[1] and "numpy" in (imported := set(finished.stderr.split()))
+    assert not imported & {"distributed", "lightgbm", "matplotlib", "scipy.stats", "torch", "vector"}
+
+
 def test_a_terminal_that_lacks_a_sign_still_gets_the_results(eft, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     finished = command("run", "study.yaml", "--out", "out", folder=eft[0])

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import awkward as ak
 import numpy as np
-import vector
 
 from lhcreach.analysis.conversion import read_value
 from lhcreach.analysis.values import Value
@@ -58,6 +57,8 @@ def _value(name: object, array: object, size: int) -> Value:
 
 def _in_our_coordinates(array: ak.Array) -> ak.Array:
     """The `vector` library stores a result in whichever coordinates suited the calculation."""
+    import vector  # Slow to load, with sympy.
+
     if not isinstance(array, vector.Vector):
         return array
     coordinates = {

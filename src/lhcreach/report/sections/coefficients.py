@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.special import chdtri
 
 from lhcreach.inference import contour, fisher, scan
 from lhcreach.methods.fits import Fit
@@ -71,7 +71,7 @@ def _scan_figure(outcome: Outcome) -> Figure:
             ]
             panels.append(
                 Panel(
-                    [*lines, Rule("y", chi2.ppf(0.95, 1), "95% CL", 2)],
+                    [*lines, Rule("y", chdtri(1, 0.05), "95% CL", 2)],
                     name,
                     r"$-2\,\Delta\ln L$",
                     y_range=(0, 10),

@@ -73,7 +73,7 @@ def planned_keys(folder):
     [
         (
             "ufo/couplings.py",
-            "all_couplings.reverse()",
+            "GC_1.value += '*2'",
             {"tt": {"amplitudes", *FROM_GRIDS}, "bb": FROM_GRIDS},
         ),
         ("run_card.dat", "2.5 = etab", {"bb": FROM_GRIDS}),

@@ -111,7 +111,8 @@ def show(results: Results, yields: Yields, as_json: bool, export: Path | None) -
     print_limits(results.limits)
     for search in results.searches:
         print_search(search)
-    if any(found.relative_mc_error is not None for found in (*results.limits, *results.searches)):
+    shown: list[Limit | SearchResult] = [*results.limits, *results.searches]
+    if any(found.relative_mc_error is not None for found in shown):
         print(MC_ERROR)
     if results.fisher:
         print_fisher(results.fisher)

@@ -163,7 +163,7 @@ def test_a_dry_run_makes_nothing_and_a_result_records_its_making(tmp_path, cache
 
 def test_a_dry_run_installs_no_toolchain(tmp_path, cache, capsys, monkeypatch):
     monkeypatch.setenv("LHCREACH_TOOLCHAIN", str(tmp_path / "toolchain"))
-    application()(["run", "ttbb", "--scale", "standard", "--dry-run"], standalone_mode=False)
+    application()(["run", "ttbb", "--set", "samples.ttbb.events=220000", "--dry-run"], standalone_mode=False)
     lines = capsys.readouterr().out.splitlines()
     assert ["simulate", "ttbb", "0", "44"] in [line.split()[:4] for line in lines]
     assert not (tmp_path / "toolchain").exists()

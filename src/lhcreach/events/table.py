@@ -10,7 +10,7 @@ import numpy as np
 
 from lhcreach.errors import UserError
 from lhcreach.records.arrays import Floats, Ids, Ints, Mask
-from lhcreach.records.terms import monomials
+from lhcreach.records.terms import CONSTANT, monomials
 
 Level = Literal["parton", "particle", "detector"]
 Layout = dict[str, list[str]]
@@ -46,6 +46,11 @@ class Events:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def __repr__(self) -> str:
+        names = dict.fromkeys(name for term in self.terms if term != CONSTANT for name in term.split("*"))
+        weights = f"weights in {', '.join(names)}" if names else "constant weights"
+        return f"<Events: {len(self):,} at {self.level} level; {weights}; objects {', '.join(self.objects.fields)}>"
 
     def take(self, rows: Mask | Ints | slice) -> Self:
         """The chosen events, with their ids and weights unchanged."""

@@ -1,7 +1,7 @@
 """What a run finds, and ``results.json``."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,9 +9,13 @@ from typing import Literal
 from pydantic import TypeAdapter, ValidationError
 
 from lhcreach.errors import UserError
+from lhcreach.records.display import Display
 from lhcreach.records.limits import Limit, Order, SearchResult
 from lhcreach.records.normalisation import Normalisation
-from lhcreach.records.points import Point
+from lhcreach.records.points import Point, spelt
+from lhcreach.records.wording import interval_text, percent_text
+
+MOST_REACHES_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,68 @@ class Results:
         wanted = {**asdict(self.headline), "kind": "individual", "data": "expected", "cl": 0.95, **wanted}
         matching = (limit for limit in self.limits if all(getattr(limit, k) == v for k, v in wanted.items()))
         return {limit.coefficient: limit for limit in matching}
+
+    def __repr__(self) -> str:
+        return self._display().text()
+
+    def _repr_html_(self) -> str:
+        return self._display().html()
+
+    def _display(self) -> Display:
+        head = self.headline
+        title = (
+            f"{self.study} ({self.scale}): {head.method}, {head.scenario} scenario, {head.luminosity_fb:g}/fb"
+        )
+        return _reach_display(self, title) if self.reach else _limit_display(self, title)
+
+
+def _marks(notes: Iterable[str]) -> dict[str, str]:
+    """A number for each different note."""
+    return {note: f"({number})" for number, note in enumerate(dict.fromkeys(filter(None, notes)), 1)}
+
+
+def _limit_display(results: Results, title: str) -> Display:
+    columns = {kind: results.select(kind=kind) for kind in ("individual", "profiled")}
+    marks = _marks(limit.note for column in columns.values() for limit in column.values())
+
+    def cell(limit: Limit | None) -> str:
+        if limit is None:
+            return ""
+        error = "" if limit.relative_mc_error is None else f"MC {percent_text(limit.relative_mc_error)}"
+        return " ".join(filter(None, (interval_text(limit.intervals), error, marks.get(limit.note))))
+
+    return Display(
+        f"{title}, expected, 95% CL, {results.headline.order}",
+        ["coefficient", *columns],
+        [[name, *(cell(column.get(name)) for column in columns.values())] for name in columns["individual"]],
+        [f"{mark} {note}" for note, mark in marks.items()],
+    )
+
+
+def _reach_display(results: Results, title: str) -> Display:
+    head = results.headline
+    wanted = (head.method, head.scenario, head.luminosity_fb)
+    own = [reach for reach in results.reach if (reach.method, reach.scenario, reach.luminosity_fb) == wanted]
+    shown, more = own[:MOST_REACHES_SHOWN], own[MOST_REACHES_SHOWN:]
+    marks = _marks(reach.note for reach in shown)
+    rows = [
+        [
+            *map(spelt, reach.signal.values()),
+            *(
+                "none" if mass is None else f"{mass:.0f}"
+                for mass in (reach.discovery_gev, reach.exclusion_gev)
+            ),
+            marks.get(reach.note, ""),
+        ]
+        for reach in shown
+    ]
+    notes = [f"{mark} {note}" for note, mark in marks.items()]
+    return Display(
+        f"{title}, expected reach in GeV",
+        [*results.reach[0].signal, "discovery", "exclusion", ""],
+        rows,
+        notes + [f"{len(more)} more are in .reach"] * bool(more),
+    )
 
 
 def write_results(results: Results, path: Path) -> None:

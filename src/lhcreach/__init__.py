@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lhcreach.pipeline.tune import tune as tune
     from lhcreach.records.results import read_results as read_results
     from lhcreach.simulation.evaluation import matrix_element as matrix_element
+    from lhcreach.theory import write_model as write_model
 
 _HOMES = {
     "Graphs": "analysis.graphs",
@@ -35,6 +36,7 @@ _HOMES = {
     "run": "pipeline.api",
     "score": "pipeline.api",
     "tune": "pipeline.tune",
+    "write_model": "theory",
 }
 
 

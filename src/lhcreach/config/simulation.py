@@ -154,7 +154,7 @@ class Truth(Section):
     lepton_pt_gev: PositiveFloat = 5.0
     """A softer lepton is not listed; if it is an electron, it goes into the jets."""
     lepton_eta: PositiveFloat = 6.0
-    """The same for a lepton at larger |eta|."""
+    """The same for a lepton at larger `abs(eta)`."""
 
 
 class EventCounts(Section):

@@ -13,6 +13,8 @@ from lhcreach.report.layers import floats
 from lhcreach.report.style import SMALL_FONT_SIZE
 
 _MOST_VECTOR_CELLS = 900
+_WRAP_INCHES = 1.3
+"""Under a column this wide, a long name wraps rather than turns."""
 
 
 def draw_heatmap(axes: Axes, layer: Heatmap, inches: float) -> None:
@@ -45,7 +47,7 @@ def _edges(axis: Axis) -> Floats:
 
 def _name_cells(axes: Axes, layer: Heatmap, inches: float, cell_inches: float) -> None:
     if names_categories(layer.x):
-        names = tick_labels(list(layer.x), 0.35 * inches)
+        names = tick_labels(list(layer.x), cell_inches if cell_inches > _WRAP_INCHES else 0.35 * inches)
         crowded = max(width(name, SMALL_FONT_SIZE) for name in names) > cell_inches
         axes.set_xticks(range(len(names)), names, rotation=90 if crowded else 0)
         axes.tick_params(axis="x", length=0)

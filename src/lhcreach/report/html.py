@@ -8,8 +8,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lhcreach.errors import UserError
 from lhcreach.records.document import Document, Figure, Table
+from lhcreach.report.files import write_files
 from lhcreach.report.plots import Drawing, draw
 from lhcreach.report.tables import prose_columns, table_csv, table_latex
 
@@ -25,7 +25,7 @@ def write_report(document: Document, folder: Path, map_function: Callable[..., I
         files[f"tables/{stem}.csv"] = table_csv(table).encode()
         files[f"tables/{stem}.tex"] = table_latex(table).encode()
     files["report.html"] = _page(document, drawings, table_stems).encode()
-    _write(folder, files)
+    write_files(folder, files)
     return folder / "report.html"
 
 
@@ -49,12 +49,3 @@ def _page(document: Document, drawings: dict[str, Drawing], table_stems: list[st
     environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "prose": prose_columns}
     template = environment.get_template("report.html")
     return template.render(document=document, drawings=list(drawings.items()), table_stems=table_stems)
-
-
-def _write(folder: Path, files: dict[str, bytes]) -> None:
-    try:
-        for name, content in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
-    except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from error

@@ -8,7 +8,8 @@ from matplotlib.mathtext import MathTextParser
 from lhcreach.report.style import FONT, FONT_SIZE
 
 _MATHS = re.compile(r"(?<!\\)\$[^$]+\$")
-_WORD = re.compile(rf"(?:{_MATHS.pattern}|\S)+")
+_WORD = re.compile(rf"(?:{_MATHS.pattern}| = |\S)+")
+"""A name stays on one line with its value."""
 _MOST_LINES = 4
 
 
@@ -35,6 +36,12 @@ def _wrapped(text: str, inches: float, size: float) -> list[str]:
     for word in _WORD.findall(text):
         if lines and width(f"{lines[-1]} {word}", size) <= inches:
             lines[-1] += f" {word}"
+        elif " = " in word and "$" not in word and width(word, size) > inches:
+            lines += [
+                line
+                for part in word.replace(" = ", " =\n").splitlines()
+                for line in _wrapped(part, inches, size)
+            ]
         elif "$" in word:
             lines.append(word)
         else:

@@ -76,7 +76,7 @@ def _error_bars(axes: Axes, x: Floats, y: Floats, errors: Numbers | None, colour
         # A bar that all but reaches zero must not stretch a logarithmic axis over many empty decades.
         low = np.where(np.isclose(floats(errors), y, rtol=0.05, atol=0), 0, y - floats(errors))
         ends = np.column_stack([low, y + floats(errors), np.full_like(y, np.nan)])
-        axes.plot(np.repeat(x, 3), ends.ravel(), color=colour, linewidth=0.8)
+        axes.plot(np.repeat(x, 3), ends.ravel(), color=colour, linewidth=0.7, alpha=0.55)
 
 
 def _histogram(axes: Axes, layer: Histogram, colour: str) -> None:

@@ -3,11 +3,15 @@
 import math
 from typing import Literal
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
 from lhcreach.records.document import Range
+from lhcreach.report.labels import width
+from lhcreach.report.style import SMALL_FONT_SIZE
 
+_TICK_GAP_INCHES = 0.12
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -38,6 +42,21 @@ def fix_axis(axes: Axes, name: Literal["x", "y"], log: bool, wanted: Range | Non
         axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
     if not 0.8 <= decades < 2.3:
         axis.set_minor_locator(NullLocator())
+
+
+def space_x_ticks(axes: Axes, inches: float, whole: bool) -> None:
+    """On a linear axis of about that length, take fewer ticks until their labels stand apart."""
+    ticks = axes.xaxis.get_major_locator()
+    if axes.get_xscale() != "linear" or not isinstance(ticks, MaxNLocator):
+        return
+    for count in range(8, 1, -1):
+        ticks.set_params(nbins=count, integer=whole)
+        places = ticks()
+        widest = width(
+            "\n".join(axes.xaxis.get_major_formatter().format_ticks(list(places))), SMALL_FONT_SIZE
+        )
+        if inches * (places[1] - places[0]) / np.ptp(axes.get_xlim()) > widest + _TICK_GAP_INCHES:
+            return
 
 
 def _plain(value: float, _position: int) -> str:

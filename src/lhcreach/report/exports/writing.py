@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from lhcreach.errors import UserError
 from lhcreach.records.limits import Limit, SearchResult
 from lhcreach.records.yields import Yields
 from lhcreach.report.exports.polynomials import polynomials
 from lhcreach.report.exports.tables import limits_csv, limits_latex, searches_csv, searches_latex
 from lhcreach.report.exports.workspace import pyhf_obstacle, pyhf_workspace
+from lhcreach.report.files import write_files
 
 
 def write_exports(
@@ -23,10 +23,4 @@ def write_exports(
         texts |= {"search.csv": searches_csv(searches), "search.tex": searches_latex(searches)}
     if not pyhf_obstacle(yields):
         texts["workspace.json"] = json.dumps(pyhf_workspace(yields), allow_nan=False) + "\n"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            (folder / name).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from error
-    return [folder / name for name in texts]
+    return write_files(folder, {name: text.encode() for name, text in texts.items()})

@@ -1,32 +1,52 @@
 """The first section: the limits or the reach of every method, in every scenario."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from lhcreach.config.search import Search
 from lhcreach.config.study import Study
 from lhcreach.methods.outcome import Outcome
-from lhcreach.records.document import Block, Figure, Intervals, Panel, Paragraph, Section, Table
+from lhcreach.records.document import Block, Figure, Paragraph, Section, Table
 from lhcreach.records.points import spelt
 from lhcreach.records.results import Reach, Results
 from lhcreach.report.sections.gains import gain_table
+from lhcreach.report.sections.grids import scan_label
+from lhcreach.report.sections.regions import forest_panel, interval_series
 from lhcreach.report.sections.searches import sensitivity_figure
-from lhcreach.report.sections.shared import limit_cell, point_text
+from lhcreach.report.sections.shared import (
+    coefficient_label,
+    coefficient_unit,
+    limit_cell,
+    luminosity_text,
+    point_text,
+)
 
 MOST_REACHES = 32
+HELD_NOTE = (
+    "The limits count all events. Bins were tuned, and the report's distributions and further comparisons made, on the "
+    "{:.2%} that 'held_mb' keeps in memory."
+)
 
 
 def _listed(results: Results, methods: Sequence[str], search: Search) -> list[Reach]:
-    """A long list is cut to the first luminosity and variant, and then to the headline method."""
+    """The headline's scenario first. A long list is cut to the first luminosity and variant, then to its method."""
     head, variant = results.headline, search.strengths[0][0]
     listed = [reach for reach in results.reach if reach.method in methods]
     if len(listed) > MOST_REACHES:
         listed = [
             r for r in listed if r.luminosity_fb == head.luminosity_fb and variant.items() <= r.signal.items()
         ]
-    return [reach for reach in listed if len(listed) <= MOST_REACHES or reach.method == head.method]
+    if len(listed) > MOST_REACHES:
+        listed = [reach for reach in listed if reach.method == head.method]
+    return sorted(listed, key=lambda reach: reach.scenario != head.scenario)
 
 
-def _reach_table(results: Results, methods: Sequence[str], search: Search) -> Table:
+def _levels(study: Study) -> str:
+    levels = {name: f"{100 * scenario.exclusion_cl:g}% CLs" for name, scenario in study.scenarios.items()}
+    usual = levels[study.headline_scenario]
+    return usual + "".join(f" ({name}: {level})" for name, level in levels.items() if level != usual)
+
+
+def _reach_table(results: Results, methods: Sequence[str], study: Study, search: Search) -> Table:
     """What all rows share stands in the caption."""
     listed = _listed(results, methods, search)
     first = listed[0].signal if listed else {}
@@ -46,31 +66,25 @@ def _reach_table(results: Results, methods: Sequence[str], search: Search) -> Ta
         ]
         for reach in listed
     ]
-    subject = f"{search.mass} [GeV]" + f" for {shared}" * bool(shared)
+    subject = scan_label(search, search.mass) + (f" for {shared}" if shared else "")
     header = ["method", *varied, "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
-    return Table(
-        "reach",
-        f"Expected reach in {subject}: discovery at 5σ and exclusion at 95% CLs.",
-        header,
-        rows,
-    )
+    caption = f"Expected reach in {subject}: discovery at 5σ and exclusion at {_levels(study)}."
+    return Table("reach" if len(methods) == 1 else "reach-methods", caption, header, rows)
 
 
 def answer_tables(results: Results, study: Study, methods: Sequence[str]) -> list[Table]:
     """With one method, its scenarios stand side by side; with several, each scenario has a table."""
     if study.search:
-        return [_reach_table(results, methods, study.search)]
-    luminosity_fb = study.luminosity_fb[0]
+        return [_reach_table(results, methods, study, study.search)]
+    intervals = f"Expected individual 95% CL {coefficient_label(study, 'intervals')}"
+    conditions = f"{luminosity_text(study.luminosity_fb[0])}, {study.order} order"
 
     def table(name: str, subject: str, columns: dict[str, tuple[str, str]]) -> Table:
-        found = [results.select(method=m, scenario=s) for m, s in columns.values()]
-        columns, found = (
-            {k: v for (k, v), f in zip(columns.items(), found, strict=True) if f},
-            list(filter(None, found)),
-        )
-        rows = [[c, *(limit_cell(column.get(c)) for column in found)] for c in study.coefficients]
-        caption = f"Expected individual 95% CL intervals at {luminosity_fb:g} fb⁻¹, {study.order} order, for {subject}"
-        return Table(name, f"{caption}, with their Monte Carlo errors.", ["coefficient", *columns], rows)
+        found = {title: results.select(method=m, scenario=s) for title, (m, s) in columns.items()}
+        found = {title: limits for title, limits in found.items() if limits}
+        rows = [[c, *(limit_cell(limits.get(c)) for limits in found.values())] for c in study.coefficients]
+        caption = f"{intervals} at {conditions}, for {subject}, with their Monte Carlo errors."
+        return Table(name, caption, ["coefficient", *found], rows)
 
     if len(methods) == 1:
         return [table("limits", f"the method '{methods[0]}'", {s: (methods[0], s) for s in study.scenarios})]
@@ -80,34 +94,26 @@ def answer_tables(results: Results, study: Study, methods: Sequence[str]) -> lis
 
 
 def _forest(outcome: Outcome, methods: Sequence[str]) -> Figure:
-    names = list(outcome.study.coefficients)
-
-    def series(method: str, scenario: str, colour: int) -> Intervals:
-        found = outcome.results.select(method=method, scenario=scenario)
-        return Intervals(
-            names, [found[name].intervals if name in found else () for name in names], method, colour
-        )
-
-    panels = [
-        Panel(
-            [series(m, scenario, n) for n, m in enumerate(methods)],
-            "coefficient value",
-            title=f"scenario {scenario}",
-        )
-        for scenario in outcome.study.scenarios
-    ]
-    return Figure(
-        "limits",
-        "Expected individual 95% CL intervals of every method on the same events.",
-        panels,
-        min(2, len(panels)),
+    study, panels = outcome.study, []
+    colours = {
+        method: 0 if method == study.headline_method else n for n, method in enumerate(methods, start=1)
+    }
+    for scenario in study.scenarios:
+        series = [interval_series(outcome, m, colours[m], method=m, scenario=scenario) for m in methods]
+        panels.append(forest_panel(study, series, f"scenario {scenario}"))
+    caption = (
+        "Expected individual 95% CL intervals of every method on the same events. "
+        "An arrow is an unbounded edge; a line without an end mark ends beyond the frame."
     )
+    return Figure("limits", caption, panels)
 
 
-HELD_NOTE = (
-    "The limits count all events. Bins were tuned, and the report's distributions and further comparisons made, on the "
-    "{:.2%} that 'held_mb' keeps in memory."
-)
+def _definitions(study: Study) -> Iterator[Table]:
+    """Only where the coefficients are not the model's own parameters."""
+    if any(parts != {name: 1} for name, parts in study.coefficients.items()):
+        rows = [[name, point_text(parts)] for name, parts in study.coefficients.items()]
+        caption = "What each coefficient, at a value of 1, sets in the model, in the model's units."
+        yield Table("definitions", caption, ["coefficient", "model parameters"], rows)
 
 
 def _cautions(outcome: Outcome) -> list[Block]:
@@ -116,30 +122,38 @@ def _cautions(outcome: Outcome) -> list[Block]:
     notes += [(warning, table.name) for table in outcome.tables for warning in table.normalisation.warnings]
     notes += [(HELD_NOTE.format(table.share), table.name) for table in outcome.tables if table.share < 1]
     subjects = {note: dict.fromkeys(name for text, name in notes if text == note) for note, _ in notes}
-    return [Paragraph(f"{', '.join(names)}: {note}") for note, names in subjects.items()]
+    named = {note: ", ".join(names) for note, names in subjects.items()}
+    return [
+        Paragraph(note if note.startswith(f"{who} ") else f"{who}: {note}") for note, who in named.items()
+    ]
 
 
-def _footing(outcome: Outcome) -> str:
-    if outcome.study.search:
-        return "Toys check its limits near the reach and at low counts. The other results are asymptotic."
-    units = "Coefficients are in the model's units: TeV⁻² for dimension six at Λ = 1 TeV. "
-    return units + "At the quick scale the events are few and no toys are thrown." * (
-        outcome.results.scale == "quick"
+def _lead(outcome: Outcome) -> Paragraph:
+    study = outcome.study
+    text = (
+        f"The headline is the method '{study.headline_method}' in the scenario '{study.headline_scenario}'."
     )
+    if study.search:
+        text += " Toys check its limits near the reach and at low counts. The other results are asymptotic."
+    elif not coefficient_unit(study):
+        text += " Coefficients are in the units that the study and its model give them."
+    if not study.search and outcome.results.scale == "quick":
+        text += " At the quick scale the events are few and no toys are thrown."
+    return Paragraph(text)
 
 
 def section(outcome: Outcome) -> Section:
-    study = outcome.study
+    """The headline's own numbers come before every comparison."""
+    study, results = outcome.study, outcome.results
     methods = [
         name
         for name, method in study.methods.items()
         if not method.coefficients or name == study.headline_method
     ]
-    lead = Paragraph(
-        f"The headline is the method '{study.headline_method}' in the scenario '{study.headline_scenario}'. "
-        + _footing(outcome)
-    )
-    gains = [gain_table(outcome, methods)] if len(methods) > 1 else []
-    first, *rest = *gains, *answer_tables(outcome.results, study, methods)
+    (answer,) = answer_tables(results, study, [study.headline_method])
     figure = sensitivity_figure(outcome) if study.search else _forest(outcome, methods)
-    return Section("Reach" if study.search else "Limits", [lead, first, figure, *rest, *_cautions(outcome)])
+    blocks: list[Block] = [_lead(outcome), answer, *_cautions(outcome), figure]
+    if len(methods) > 1:
+        blocks.append(gain_table(outcome, methods))
+        blocks += [table for table in answer_tables(results, study, methods) if table.rows != answer.rows]
+    return Section("Reach" if study.search else "Limits", [*blocks, *_definitions(study)])

@@ -6,6 +6,8 @@ from lhcreach.methods.fits import Fit
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.templates import expected_counts
 from lhcreach.records.document import Figure, Histogram, Panel, Section, Table
+from lhcreach.records.terms import CONSTANT
+from lhcreach.report.exports.polynomials import term_variance
 from lhcreach.report.sections.shared import edges_of, point_text, spread
 
 
@@ -20,8 +22,7 @@ def _blocks(outcome: Outcome, fit: Fit) -> tuple[Table, Panel]:
     channel, point = fit.binned.channels[0], _signal_point(outcome, fit)
     background = expected_counts(channel, {})
     signal, title = expected_counts(channel, point) - background, point_text(fit.point or point)
-    simulated = (p for p in channel.processes if p.simulation_covariance is not None and p.terms[0] == "1")
-    variance = np.sum([p.simulation_covariance[:, 0, 0] for p in simulated], axis=0)  # type: ignore[index]
+    variance = np.sum([term_variance(process, CONSTANT) for process in channel.processes], axis=0)
     rows = [
         [f"{number}: {label}", f"{b:.4g}", f"{b**2 / v:.0f}", f"{s:.3g}"]
         for number, (label, b, v, s) in enumerate(
@@ -45,7 +46,8 @@ def _blocks(outcome: Outcome, fit: Fit) -> tuple[Table, Panel]:
 def section(outcome: Outcome) -> Section:
     fits = outcome.fits_of()
     shown = [fit for fit in fits if fit.point in spread([other.point for other in fits])][:6]
-    tables, panels = zip(*(_blocks(outcome, fit) for fit in shown), strict=True)
+    blocks = [_blocks(outcome, fit) for fit in shown]
+    panels = [panel for table, panel in blocks if len(table.rows) > 1]
     caption = f"Expected events at {outcome.study.luminosity_fb[0]:g} fb⁻¹ in the headline's bins."
-    figure = Figure("bins", caption, panels, min(3, max(2, len(panels))))
-    return Section("Bins", [*[figure] * any(len(table.rows) > 1 for table in tables), *tables])
+    figures = [Figure("bins", caption, panels, 3)] if panels else []
+    return Section("Bins", [*figures, *(table for table, _ in blocks)])

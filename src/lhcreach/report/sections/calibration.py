@@ -10,7 +10,7 @@ from lhcreach.methods.fits import at_point, in_scenario
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import term_weights
 from lhcreach.records.arrays import Floats
-from lhcreach.records.document import Figure, Line, Panel, Points
+from lhcreach.records.document import Figure, Layer, Line, Panel, Points
 from lhcreach.records.terms import CONSTANT
 from lhcreach.report.sections.shared import MOST_PANELS, point_text, spread, values_of
 
@@ -30,9 +30,9 @@ def calibration(predicted: Floats, sm: Floats, term: Floats) -> tuple[Floats, Fl
 
 def _panel(title: str, predicted: Floats, weights: Floats, logarithmic: bool) -> Panel:
     mean, found, errors = calibration(predicted, *weights.T)
-    layers = [Line(mean, mean, colour=0, dashed=True), Points(mean, found, errors, colour=1)]
+    layers: list[Layer] = [Line(mean, mean, colour=0, dashed=True), Points(mean, found, errors, colour=1)]
     logarithmic = logarithmic and bool(len(mean)) and mean.min() > 0
-    return Panel(layers, "learnt ratio", "ratio of weights", title, logarithmic, logarithmic)  # type: ignore[arg-type]
+    return Panel(layers, "learnt ratio", "ratio of weights", title, logarithmic, logarithmic)
 
 
 def _panels(outcome: Outcome, name: str) -> Iterator[Panel]:
@@ -45,7 +45,7 @@ def _panels(outcome: Outcome, name: str) -> Iterator[Panel]:
         present = at_point(tables, study, point)
         weights = np.vstack([term_weights(table.events, [CONSTANT, *study.parameters]) for table in present])
         ratios = np.exp(values_of(present, name + AT_POINT))
-        yield _panel(point_text(point).replace(", ", "\n"), ratios, weights / weights.sum(axis=0), True)
+        yield _panel(point_text(point), ratios, weights / weights.sum(axis=0), True)
     squares = [f"{c}*{c}" for c in study.coefficients if study.order == "quadratic"]
     acting = np.any(
         [term_weights(t.events, [*study.coefficients, *squares]).any(axis=0) for t in tables], axis=0

@@ -1,29 +1,18 @@
 """The headline's limits in full: kinds, orders and levels, likelihood scans, planes and the Fisher matrix."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import chdtri
 
-from lhcreach.inference import contour, fisher, scan
+from lhcreach.inference import fisher, scan
 from lhcreach.methods.fits import Fit
 from lhcreach.methods.outcome import Outcome
-from lhcreach.records.document import (
-    Block,
-    Contours,
-    Figure,
-    Heatmap,
-    Line,
-    Panel,
-    Paragraph,
-    Points,
-    Rule,
-    Section,
-    Table,
-)
-from lhcreach.records.limits import Contour, Order
+from lhcreach.records.document import Block, Figure, Heatmap, Line, Panel, Paragraph, Rule, Section, Table
+from lhcreach.records.limits import Order
 from lhcreach.records.wording import number_text
-from lhcreach.report.sections.shared import MOST_PANELS, edges_of, limit_cell, point_text
+from lhcreach.report.sections.regions import plane_panel, regions
+from lhcreach.report.sections.shared import MOST_PANELS, coefficient_label, edges_of, limit_cell
 
 ORDERS: tuple[Order, ...] = ("quadratic", "linear")
 
@@ -69,57 +58,30 @@ def _scan_figure(outcome: Outcome) -> Figure:
                 Line(values, scan(yields, name, values, order=order), order, n, bool(n))
                 for n, order in enumerate(ORDERS)
             ]
-            panels.append(
-                Panel(
-                    [*lines, Rule("y", chdtri(1, 0.05), "95% CL", 2)],
-                    name,
-                    r"$-2\,\Delta\ln L$",
-                    y_range=(0, 10),
-                )
-            )
+            level, label = Rule("y", chdtri(1, 0.05), "95% CL", 2), coefficient_label(outcome.study, name)
+            panels.append(Panel([*lines, level], label, r"$-2\,\Delta\ln L$", y_range=(0, 10)))
     return Figure(
         "scans", "The headline's likelihood along each coefficient, with the others at zero.", panels, 3
-    )
-
-
-def contours(
-    outcome: Outcome, fits: Sequence[Fit], pair: tuple[str, str], truth: Mapping[str, float]
-) -> list[Contour]:
-    """For data at ``truth``, with all other coefficients at zero."""
-    return [
-        contour(fit.yields(truth), pair, order=outcome.study.order, injected=truth or None) for fit in fits
-    ]
-
-
-def contour_layer(found: Contour, label: str, colour: int, dashed: bool = False) -> Contours:
-    """At 95% CL."""
-    return Contours(
-        found.x, found.y, found.statistic, found.thresholds[found.levels.index(0.95)], label, colour, dashed
     )
 
 
 def _plane_figures(outcome: Outcome) -> Iterator[Figure]:
     """For the methods with two free coefficients, or else for the headline's first two."""
     study = outcome.study
-    planes: dict[tuple[str, ...], list[Fit]] = {}
-    fits = [fit for fit in outcome.fits if fit.scenario == study.headline_scenario]
-    for fit in (fit for fit in fits if len(fit.free) == 2 and "profiled" in fit.kinds):
-        planes.setdefault(fit.free, []).append(fit)
+    planes: dict[tuple[str, ...], dict[str, Fit]] = {}
+    for fit in outcome.fits:
+        if fit.scenario == study.headline_scenario and len(fit.free) == 2 and "profiled" in fit.kinds:
+            label = fit.method if len(fit.targets) == 2 else f"{fit.method} for {fit.targets[0]}"
+            planes.setdefault(fit.free, {})[label] = fit
     if not planes and len(names := list(outcome.results.select())) > 1:
-        planes[names[0], names[1]] = [outcome.fit_for(names[0], kind="profiled")]
-    for (first, second), members in planes.items():
+        planes[names[0], names[1]] = {study.headline_method: outcome.fit_for(names[0], kind="profiled")}
+    for (first, second), fits in planes.items():
         pair = (first, second)
-        panels, injected = [], {name: study.injection[name] for name in pair if name in study.injection}
-        for truth in ({}, injected) if injected else ({},):
-            found = contours(outcome, members, pair, truth)
-            layers = [
-                contour_layer(c, fit.method, n + 1)
-                for n, (c, fit) in enumerate(zip(found, members, strict=True))
-            ]
-            mark = Points([truth.get(pair[0], 0)], [truth.get(pair[1], 0)], label="true value", colour=0)
-            panels.append(
-                Panel([*layers, mark], *pair, title=f"injected: {point_text(truth)}" if truth else "SM")
-            )
+        injected = {name: study.injection[name] for name in pair if name in study.injection}
+        truths = ({}, injected) if injected else ({},)
+        panels = [
+            plane_panel(study, list(regions(study, fits, pair, truth)), pair, truth) for truth in truths
+        ]
         caption = f"Expected 95% CL regions in the scenario '{study.headline_scenario}'; other coefficients are zero."
         yield Figure(f"plane-{'-'.join(pair)}", caption, panels)
 
@@ -133,7 +95,7 @@ def _fisher_blocks(outcome: Outcome) -> Iterator[Block]:
         layer = Heatmap(found.coefficients, labels, directions, "component", diverging=True, annotate=True)
         caption = (
             f"Resolved eigendirections of the Fisher matrix at zero, in the bins of {fit.targets[0]}'s profiled limit, "
-            "with their standard deviations at linear order."
+            f"with their {coefficient_label(outcome.study, 'standard deviations')} at linear order."
         )
         yield Figure("fisher", caption, [Panel([layer])], 1)
     if found.flat:

@@ -8,23 +8,21 @@ from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Table
 from lhcreach.records.limits import Kind
 from lhcreach.records.wording import number_text
+from lhcreach.report.sections.grids import GridView
 from lhcreach.report.sections.shared import point_text, width_of
-from lhcreach.report.sections.sizes import geometric_mean, size_table, subjects
+from lhcreach.report.sections.sizes import geometric_mean, size_name, size_table, subjects
 
 LUMINOSITY_FACTORS = np.geomspace(1e-3, 10, 9)
 
 
 def _found(outcome: Outcome, method: str, kind: Kind = "individual") -> dict[str, float]:
     """The widths by coefficient, or the upper limits by grid point; NaN where there is none."""
-    results, head = outcome.results, outcome.results.headline
     if not outcome.study.search:
-        return {name: width_of(limit) for name, limit in results.select(method=method, kind=kind).items()}
-    wanted = (method, head.scenario, head.luminosity_fb)
-    return {
-        point_text(point.signal): point.result.expected_limit or np.nan
-        for point in results.signal_points
-        if (point.result.method, point.result.scenario, point.result.luminosity_fb) == wanted
-    }
+        found = outcome.results.select(method=method, kind=kind)
+        return {name: width_of(limit) for name, limit in found.items()}
+    view = GridView(outcome)
+    points = view.points(view.headline._replace(method=method), {})
+    return {point_text(point.signal): point.result.expected_limit or np.nan for point in points}
 
 
 def _ratios(outcome: Outcome, method: str, kind: Kind) -> tuple[Floats, int, int]:
@@ -66,12 +64,11 @@ def gain_table(outcome: Outcome, methods: list[str]) -> Table:
     rows = [([at_luminosity(fit.yields(), fb) for fb in luminosities], name) for fit, name in chosen.values()]
     found = size_table(outcome, "Comparing the methods", rows)
     curves = dict(zip(chosen, found[:, 1:] / found[:, :1], strict=True))
-    kinds: list[Kind] = ["individual", "profiled"][: 1 + (len(study.coefficients) > 1)]  # type: ignore[assignment]
+    kinds: list[Kind] = ["individual", "profiled"] if len(study.coefficients) > 1 else ["individual"]
     headline = f"'{study.headline_method}'"
-    size = "cross-section limit" if study.search else "width of the 95% CL interval"
     return Table(
         "gains",
-        f"Each method's expected {size} over that of {headline}, as a geometric mean over the "
+        f"Each method's expected {size_name(study)} over that of {headline}, as a geometric mean over the "
         f"{'grid' if study.search else 'coefficients that both bound'}; and the luminosity with which {headline} "
         f"does as well as that method does with {study.luminosity_fb[0]:g} fb⁻¹.",
         [

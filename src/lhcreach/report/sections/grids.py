@@ -34,6 +34,12 @@ def reach_gev(reach: Reach, goal: Goal) -> float | None:
     return reach.discovery_gev if goal == "discovery" else reach.exclusion_gev
 
 
+def scan_label(search: Search, name: str) -> str:
+    """The mass is in GeV, and so is any scanned name that says so."""
+    in_gev = name == search.mass or name.endswith("_gev")
+    return f"{name.removesuffix('_gev')} [GeV]" if in_gev else name
+
+
 def predicted_fb(line: Sequence[SignalPoint]) -> Floats:
     return np.array([point.cross_section_pb * FB_PER_PB for point in line])
 
@@ -63,7 +69,7 @@ class GridView:
         return numeric[:2][-1]
 
     def label(self, name: str) -> str:
-        return self.labels.get(name, f"{name} [GeV]" if name == self.search.mass else name)
+        return self.labels.get(name) or scan_label(self.search, name)
 
     def values(self, name: str) -> Floats:
         return np.array(self.search.scan[name], dtype=float)

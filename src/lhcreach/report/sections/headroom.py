@@ -14,9 +14,20 @@ from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import Table as Sample
 from lhcreach.methods.tables import ratio_weights
 from lhcreach.records.arrays import Floats
-from lhcreach.records.document import Block, Figure, Heatmap, Line, Panel, Paragraph, Points, Section, Table
-from lhcreach.records.wording import number_text
-from lhcreach.report.sections.sizes import geometric_mean, size_table, subjects
+from lhcreach.records.document import (
+    Block,
+    Figure,
+    Heatmap,
+    Layer,
+    Line,
+    Panel,
+    Paragraph,
+    Points,
+    Section,
+    Table,
+)
+from lhcreach.report.sections.shared import coefficient_label
+from lhcreach.report.sections.sizes import geometric_mean, size_name, size_table, size_text, subjects
 
 MOST_OBSERVABLES = 24
 WORTH_MORE = 1.03
@@ -66,10 +77,6 @@ def _sizes(outcome: Outcome, chosen: Subjects, columns: Sequence[Sequence[Fit]])
     return size_table(outcome, "Looking for headroom", rows)
 
 
-def _text(size: float) -> str:
-    return number_text(size) if np.isfinite(size) else "none"
-
-
 def _information_blocks(outcome: Outcome, chosen: Subjects, network: str) -> Iterator[Block]:
     study, trained = outcome.study, outcome.networks[network]
     tables = in_scenario(outcome.tables, study.scenarios[study.headline_scenario])
@@ -79,27 +86,25 @@ def _information_blocks(outcome: Outcome, chosen: Subjects, network: str) -> Ite
         exact = [_refits(outcome, chosen, study.methods[study.headline_method], known)]
     own, alone = np.split(_sizes(outcome, chosen, [*exact, *singles.values()]), [1 + len(exact)], axis=1)
     best = [
-        f"{_text(np.nanmin(row))} ({list(singles)[np.nanargmin(row)]})" if np.isfinite(row).any() else "none"
+        f"{size_text(np.nanmin(row))} ({list(singles)[np.nanargmin(row)]})"
+        if np.isfinite(row).any()
+        else size_text(np.nan)
         for row in alone
     ]
-    size = "upper limit on the signal strength" if study.search else "width of the 95% CL interval"
     bound = " The bound bins the same events by their exact parton-level ratios, which no detector gives."
     yield Table(
         "headroom",
-        f"The asymptotic expected {size}.{bound * len(exact)}",
+        f"The asymptotic expected {coefficient_label(study, size_name(study))}.{bound * len(exact)}",
         ["", study.headline_method, *["parton-level bound"] * len(exact), "best single observable"],
-        [[label, *map(_text, row), text] for label, row, text in zip(chosen, own, best, strict=True)],
+        [[label, *map(size_text, row), text] for label, row, text in zip(chosen, own, best, strict=True)],
     )
     if singles:
-        layer = Heatmap(
-            list(chosen), list(singles), (own[:, :1] / alone).T, "the headline's limit over the observable's"
+        ratios, label = (own[:, :1] / alone).T, "the headline's limit over the observable's"
+        layer = Heatmap(list(chosen), list(singles), ratios, label, annotate=True, log=bool(study.search))
+        caption = (
+            "What each observable achieves alone; 1 is all that the headline does. A white cell has no limit."
         )
-        yield Figure(
-            "information",
-            "What each observable achieves alone; 1 is all that the headline does.",
-            [Panel([layer])],
-            1,
-        )
+        yield Figure("information", caption, [Panel([layer])], 1)
 
 
 def _growth_blocks(outcome: Outcome, chosen: Subjects) -> Iterator[Block]:
@@ -116,8 +121,10 @@ def _growth_blocks(outcome: Outcome, chosen: Subjects) -> Iterator[Block]:
     events = (
         np.array([*outcome.with_fewer, 1]) * sum(len(t.events) for t in outcome.tables) * (FOLDS - 2) / FOLDS
     )
-    layers = [*(Points(events, row, colour=2) for row in shared), Line(events, means, "geometric mean", 1)]
-    panel = Panel(layers, "training events in a fold", "limit over that with all", log_x=True)  # type: ignore[arg-type]
+    each = "a grid point" if study.search else "a coefficient"
+    layers: list[Layer] = [Points(events, row, None, each, 2) for row in shared]
+    layers.append(Line(events, means, "geometric mean", 1))
+    panel = Panel(layers, "training events in a fold", "limit over that with all", log_x=True, log_y=True)
     yield Figure(
         "training-size",
         "The headline against the size of its training set, with the same events in its bins.",

@@ -7,15 +7,9 @@ import numpy as np
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import Table, class_weights
 from lhcreach.records.arrays import Floats
-from lhcreach.records.document import Figure, Panel, Section
-from lhcreach.report.sections.shared import (
-    axis_label,
-    even_edges,
-    histogram,
-    point_text,
-    shown_tables,
-    values_of,
-)
+from lhcreach.records.document import Figure, Section
+from lhcreach.report.sections.shapes import even_edges, shape_panel
+from lhcreach.report.sections.shared import axis_label, point_text, shown_tables, values_of
 
 MOST_OBSERVABLES = 30
 MOST_CLASSES = 6
@@ -43,11 +37,7 @@ def section(outcome: Outcome) -> Section:
     hypotheses, panels = _hypotheses(outcome, tables), []
     for name in list(outcome.study.selection.observables)[:MOST_OBSERVABLES]:
         values = values_of(tables, name)
-        layers = [
-            histogram(values, w, even_edges(values), label, n)
-            for n, (label, w) in enumerate(hypotheses.items())
-        ]
-        panels.append(Panel(layers, axis_label(outcome.study, name), "share of events", log_y=True))
+        panels.append(shape_panel(values, hypotheses, even_edges(values), axis_label(outcome.study, name)))
     caption = (
         "The observables after the selection and before any validity cut, each hypothesis normalised to one."
     )

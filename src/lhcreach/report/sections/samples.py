@@ -73,8 +73,11 @@ def section(outcome: Outcome) -> Section:
     ]
     shown = shown_tables(outcome)
     audited = outcome.tables if len(outcome.tables) <= MOST_AUDITED else shown
-    caption = "The samples before any cut, with all coefficients at zero."
-    caption += " results.json has every grid point." * (len(audited) < len(outcome.tables))
+    caption = "The samples before any cut."
+    if outcome.study.coefficients:
+        caption += " All coefficients are zero."
+    if len(audited) < len(outcome.tables):
+        caption += " results.json has every grid point."
     audit = Table("normalisation", caption, header, list(map(_normalisation_row, audited)))
     if len(shown) > MOST_CUT_FLOWS:
         return Section("Samples and cut flows", [audit, _joint_cutflow(shown, outcome.study)])

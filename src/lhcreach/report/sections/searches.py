@@ -9,7 +9,7 @@ from lhcreach.records.document import Figure, Layer, Line, Panel, Rule, Section,
 from lhcreach.records.points import Point
 from lhcreach.records.results import SignalPoint
 from lhcreach.records.wording import number_text, percent_text
-from lhcreach.report.sections.grids import GOALS, GridView
+from lhcreach.report.sections.grids import GOALS, GridView, reach_gev
 from lhcreach.report.sections.shared import point_text, spread
 
 MOST_LISTED = 40
@@ -24,7 +24,7 @@ def _methods_panel(view: GridView, fixed: Point) -> Panel:
     for method in view.outcome.study.methods:
         line = view.points(view.headline._replace(method=method), fixed)
         layers.append(Line(view.masses(line), [point.result.expected_significance for point in line], method))
-    layers.append(Rule("y", DISCOVERY, "5σ", 0))
+    layers.append(Rule("y", DISCOVERY, "5σ", 5))
     return Panel(layers, view.label(view.search.mass), "expected significance", point_text(fixed), log_y=True)
 
 
@@ -42,12 +42,15 @@ def _plane_figures(view: GridView) -> Iterator[Figure]:
         title = point_text(fixed)
         maps += [view.efficiency_panel(fixed, title), view.significance_panel(choice, fixed, title)]
         for goal, words in GOALS.items():
-            contours.append(view.contour_panel([choice], fixed, goal, f"{words}\n{title}"))
+            if any(reach_gev(reach, goal) for reach in view.reaches(choice, fixed)):
+                contours.append(view.contour_panel([choice], fixed, goal, f"{words}\n{title}"))
     at = f"at {choice.luminosity_fb:g} fb⁻¹"
     yield Figure("maps", f"The selection's efficiency, and the headline's significance {at}.", maps)
-    yield Figure(
-        "contours", f"The headline's reach {at}. A line has a gap where it leaves the grid.", contours
-    )
+    if contours and len(view.values(view.second)) > 1:
+        caption = (
+            f"The headline's reach {at}, where the grid holds it. A line has a gap where it leaves the grid."
+        )
+        yield Figure("contours", caption, contours)
 
 
 def _row(point: SignalPoint) -> list[str]:

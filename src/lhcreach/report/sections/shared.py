@@ -1,4 +1,4 @@
-"""Labels and histograms that several sections, and studies' plug-ins, use."""
+"""Labels, numbers and choices of samples that several sections, and studies' plug-ins, use."""
 
 from collections.abc import Sequence
 
@@ -9,10 +9,10 @@ from lhcreach.config.study import Study
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import Table
 from lhcreach.records.arrays import Floats
-from lhcreach.records.document import Histogram
 from lhcreach.records.limits import Limit
 from lhcreach.records.points import Point
 from lhcreach.records.wording import interval_text, percent_text
+from lhcreach.theory import BUILT_IN_MODELS
 
 MOST_PANELS = 12
 
@@ -25,6 +25,24 @@ def axis_label(study: Study, expression: str) -> str:
     if (observable := known.get(expression)) is None:
         return expression
     return (observable.label or expression) + (f" [{observable.unit}]" if observable.unit else "")
+
+
+def coefficient_unit(study: Study) -> str:
+    """That of a built-in model's coefficients and their sums. Empty for another model, or with factors."""
+    if study.model.name not in BUILT_IN_MODELS:
+        return ""
+    known = {entry.name for entry in BUILT_IN_MODELS[study.model.name]().inputs if entry.block == "SMEFT"}
+    parts = [part for direction in study.coefficients.values() for part in direction.items()]
+    return "TeV⁻²" if parts and all(name in known and abs(factor) == 1 for name, factor in parts) else ""
+
+
+def coefficient_label(study: Study, name: str) -> str:
+    """For anything that has the unit of a coefficient."""
+    return f"{name} [{unit}]" if (unit := coefficient_unit(study)) else name
+
+
+def luminosity_text(luminosity_fb: float) -> str:
+    return f"{luminosity_fb:g} fb⁻¹"
 
 
 def point_text(point: Point) -> str:
@@ -69,19 +87,3 @@ def shown_tables(outcome: Outcome) -> list[Table]:
 
 def values_of(tables: Sequence[Table], expression: str) -> Floats:
     return np.concatenate([evaluate(expression, table.events) for table in tables])
-
-
-def even_edges(values: Floats, bins: int = 24) -> Floats:
-    """Over all but the outermost values; one bin per value where these are few whole numbers."""
-    finite = values[np.isfinite(values)]
-    low, high = np.quantile(finite, [0.001, 0.995]) if len(finite) else (0.0, 1.0)
-    if high - low <= bins and np.all(finite == np.round(finite)):
-        return np.arange(np.floor(low) - 0.5, high + 1)
-    return np.linspace(low, high if high > low else low + 1, bins + 1)
-
-
-def histogram(values: Floats, weights: Floats, edges: Floats, label: str, colour: int) -> Histogram:
-    """As shares of all events, with the simulation's errors."""
-    bins, scale = np.digitize(values, edges), 1 / (weights.sum() or 1)
-    sums, squares = (np.bincount(bins, weights**power, len(edges) + 1)[1:-1] for power in (1, 2))
-    return Histogram(edges, sums * scale, np.sqrt(squares) * abs(scale), label, colour)

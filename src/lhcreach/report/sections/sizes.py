@@ -6,13 +6,23 @@ from functools import partial
 
 import numpy as np
 
+from lhcreach.config.study import Study
 from lhcreach.inference import limits, search
 from lhcreach.methods.fits import Fit
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.arrays import Floats
 from lhcreach.records.limits import Order
+from lhcreach.records.wording import number_text
 from lhcreach.records.yields import Yields
 from lhcreach.report.sections.shared import point_text, spread, width_of
+
+
+def size_name(study: Study) -> str:
+    return "upper limit on the signal strength" if study.search else "width of the 95% CL interval"
+
+
+def size_text(size: float) -> str:
+    return number_text(size if np.isfinite(size) else None)
 
 
 def sizes(variants: Sequence[Yields], name: str, order: Order) -> list[float]:

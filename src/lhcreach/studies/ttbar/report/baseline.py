@@ -5,10 +5,10 @@ import numpy as np
 from lhcreach.config.published import Published
 from lhcreach.inference import at_luminosity, limits
 from lhcreach.methods.outcome import Outcome
-from lhcreach.records.document import Section, Table
+from lhcreach.records.document import Paragraph, Section, Table
 from lhcreach.records.limits import Kind, Limit
 from lhcreach.records.yields import Yields
-from lhcreach.report.sections.shared import axis_label, limit_cell, width_of
+from lhcreach.report.sections.shared import limit_cell, width_of
 
 PAPER, BASELINE = "paper", "distributions"
 
@@ -45,7 +45,9 @@ def gain_cell(before: Limit, after: Limit) -> str:
 
 def _distributions(outcome: Outcome) -> Table:
     def edges(expression: str, values: tuple[float, ...]) -> str:
-        return f"{axis_label(outcome.study, expression)}: {', '.join(f'{edge:g}' for edge in values)}"
+        observable = outcome.study.selection.observables.get(expression)
+        unit = observable.unit if observable else ""
+        return f"{expression}: {', '.join(f'{edge:g}' for edge in values)} {unit}".rstrip()
 
     rows = [
         [
@@ -60,7 +62,9 @@ def _distributions(outcome: Outcome) -> Table:
         for name, entry in measurement(outcome).distributions.items()
         if entry.bins
     ]
-    caption = f"Table 1: the distributions of {measurement(outcome).rivet} that are offered to the fit."
+    caption = (
+        f"The paper's table 1: the distributions of {measurement(outcome).rivet} that are offered to the fit."
+    )
     return Table("paper-table-1", caption, ["name", "bin edges", "kind", "used as", "measured errors"], rows)
 
 
@@ -71,11 +75,14 @@ def _bounds(outcome: Outcome) -> Table:
         found = [limit for fb in luminosities for limit in linear_limits(at_luminosity(yields, fb), name)]
         rows.append([name, yields.channels[0].name, *map(limit_cell, found)])
     header = [f"{kind}, {fb:g} fb⁻¹" for fb in luminosities for kind in ("individual", "profiled")]
-    caption = (
-        "Table 2: 95% CL bounds on C v²/Λ² at linear order, each from the input that is most sensitive to it."
-    )
+    caption = "The paper's table 2: 95% CL bounds on C v²/Λ² at linear order, each from the input "
+        "that is most sensitive to it."
     return Table("paper-table-2", caption, ["coefficient", "input", *header], rows)
 
 
 def section(outcome: Outcome) -> Section:
-    return Section("The baseline: CMS's distributions", [_distributions(outcome), _bounds(outcome)])
+    lead = Paragraph(
+        "This section and the next three follow arXiv:2111.01838, in the scenario 'paper'. "
+        "Throughout the report a coefficient is C v²/Λ², which has no unit."
+    )
+    return Section("The baseline: CMS's distributions", [lead, _distributions(outcome), _bounds(outcome)])

@@ -70,8 +70,8 @@ def _table(outcome: Outcome) -> Table:
             [*fit.targets, fit.binned.channels[0].name, cut, *(cell(fit.targets[0], *c) for c in columns)]
         )
     caption = (
-        "Table 3: by how many percent the tuned cut on P(BSM) narrows each linear bound, with the Monte Carlo error. "
-        "The paper finds 5 to 60: much for uG and uW, and little for G."
+        "The paper's table 3: by how many percent the tuned cut on P(BSM) narrows each linear bound, with the "
+        "Monte Carlo error. The paper finds 5 to 60: much for uG and uW, and little for G."
     )
     header = [
         "coefficient",
@@ -85,12 +85,14 @@ def _table(outcome: Outcome) -> Table:
 def section(outcome: Outcome) -> Section:
     lines = roc_lines(outcome, "gnn")
     panels = [roc_panel(lines[start : start + 4]) for start in range(0, len(lines), 4)]
-    curves = Figure("paper-06", "Figure 6: the ROC curves of each class against the rest.", panels)
+    curves = Figure(
+        "paper-06", "The paper's figure 6: the ROC curves of each class against the rest.", panels
+    )
     sm = outcome.tables[0].events.weights[:, 0]
     thresholds = np.unique(thresholds_keeping(KEPT_SHARES, values_of(outcome.tables, SCORE), sm))
     scans = [_scan_panel(outcome, name, thresholds) for name in outcome.study.parameters]
     caption = (
-        "Figure 7: how much a cut narrows each linear bound of the baseline. A bound is left out where it "
+        "The paper's figure 7: how much a cut narrows each linear bound of the baseline. A bound is left out where it "
         f"is open, or its Monte Carlo error exceeds {MOST_ERROR:.0%}. A profiled one is open where its input "
         "does not resolve all coefficients."
     )

@@ -30,7 +30,9 @@ def _graph(features: Features) -> Figure:
         Points(eta[kind == n], phi[kind == n], None, label, colour)
         for n, (label, colour) in enumerate(zip(TYPES, (1, 7, 3, 2, 4, 0), strict=True))
     ]
-    return Figure("paper-01", "Figure 1: the graph of one event.", [Panel(layers, r"$\eta$", r"$\phi$")], 1)
+    return Figure(
+        "paper-01", "The paper's figure 1: the graph of one event.", [Panel(layers, r"$\eta$", r"$\phi$")], 1
+    )
 
 
 def _history(

@@ -1,15 +1,17 @@
 """Section 4.1: two operators and the SM, as three classes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lhcreach.learning.trained import score_names
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import network_weights
 from lhcreach.records.arrays import Floats
-from lhcreach.records.document import Boxes, Figure, Heatmap, Line, Panel, Section
-from lhcreach.report.sections.coefficients import contour_layer, contours
-from lhcreach.report.sections.learning import roc_line
-from lhcreach.report.sections.shared import axis_label, histogram, values_of
+from lhcreach.records.document import Figure, Heatmap, Line, Panel, Section
+from lhcreach.report.sections.regions import plane_panel, regions
+from lhcreach.report.sections.shapes import class_shares, densities, roc_line, shape_panel
+from lhcreach.report.sections.shared import axis_label, values_of
 from lhcreach.studies.ttbar.report.baseline import PAPER
 
 PAIR = ("qq3_ii33", "qu8_ii33")
@@ -17,16 +19,14 @@ AXES = ("P(qq3)", "P(qu8)")
 EDGES = np.linspace(0, 1, 31)
 
 
-def class_shares(outcome: Outcome, network: str) -> dict[str, Floats]:
-    """Each class's weights (events,), which sum to one."""
+def _shares(outcome: Outcome, network: str) -> dict[str, Floats]:
     settings = outcome.networks[network].network
-    weights = network_weights(outcome.tables[0], settings)
-    return dict(zip(settings.classes, (weights / weights.sum(axis=0)).T, strict=True))
+    return class_shares(settings.classes, network_weights(outcome.tables[0], settings))
 
 
 def roc_lines(outcome: Outcome, network: str) -> list[Line]:
     """Each class against the rest, then all operators against the SM by the sum of their scores."""
-    shares = class_shares(outcome, network)
+    shares = _shares(outcome, network)
     scores = [
         values_of(outcome.tables, name) for name in score_names(network, outcome.networks[network].network)
     ]
@@ -43,30 +43,26 @@ def roc_panel(lines: list[Line]) -> Panel:
 
 def _spectra(outcome: Outcome, shares: dict[str, Floats]) -> Figure:
     values, edges = values_of(outcome.tables, "pt_b1"), np.linspace(25, 525, 21)
-    layers = [
-        histogram(values, weights, edges, label, n) for n, (label, weights) in enumerate(shares.items())
-    ]
-    panel = Panel(layers, axis_label(outcome.study, "pt_b1"), "share of events", log_y=True)
-    caption = (
-        "Figure 2: the leading b jet's pT. An operator's events are weighted by the size of its linear term."
-    )
+    panel = shape_panel(values, shares, edges, axis_label(outcome.study, "pt_b1"))
+    caption = "The paper's figure 2: the leading b jet's pT. "
+        "An operator's events are weighted by the size of its linear term."
     return Figure("paper-02", caption, [panel], 1)
 
 
 def _planes(outcome: Outcome, shares: dict[str, Floats]) -> list[Figure]:
     x, y = (values_of(outcome.tables, f"pair_{label}") for label in ("qq3", "qu8"))
-    maps = {label: np.histogram2d(y, x, [EDGES, EDGES], weights=w)[0] for label, w in shares.items()}
-    boxes = [Boxes(EDGES, EDGES, z, label, n) for n, (label, z) in enumerate(maps.items())]
-    heat = [
-        Panel(
-            [Heatmap(EDGES, EDGES, np.log10(np.where(z > 0, z, np.nan)), r"$\log_{10}$ share")], *AXES, label
-        )
-        for label, z in maps.items()
-    ]
-    caption = "Figure 3: each class in the plane of the two operators' probabilities, and the ROC curves."
+    boxes = densities(x, y, shares, EDGES)
+    heat = [Panel([Heatmap(EDGES, EDGES, b.z, "share of events", log=True)], *AXES, b.label) for b in boxes]
+    curves = [replace(line, colour=n) for n, line in enumerate(roc_lines(outcome, "pair"))]
+    caption = "The paper's figure 3: each class in the plane of the two operators' probabilities, and the ROC curves."
     return [
-        Figure("paper-03", caption, [Panel(boxes, *AXES), roc_panel(roc_lines(outcome, "pair"))]),
-        Figure("paper-04", "Figure 4: the histogram of the two probabilities for each class.", heat, 3),
+        Figure("paper-03", caption, [Panel(boxes, *AXES), roc_panel(curves)]),
+        Figure(
+            "paper-04",
+            "The paper's figure 4: the histogram of the two probabilities for each class.",
+            heat,
+            3,
+        ),
     ]
 
 
@@ -79,23 +75,24 @@ def _contours(outcome: Outcome) -> Figure:
         "2D scores": outcome.fit_for(PAIR[0], "pair-scores-2d", PAPER),
         "1D score": outcome.fit_for(PAIR[0], "pair-scores-1d", PAPER),
     }
-    found = contours(outcome, list(fits.values()), PAIR, {})
-    layers = [contour_layer(c, label, n) for n, (label, c) in enumerate(zip(fits, found, strict=True))]
-    view = {f"{axis}_range": (1.5 * v[0], 1.5 * v[-1]) for axis, v in (("x", found[0].x), ("y", found[0].y))}
+    uncut, *others = regions(outcome.study, fits, PAIR, {})
+    x_range, y_range = (tuple(1.5 * np.array(axis)[[0, -1]]) for axis in (uncut.x, uncut.y))
     panels = [
-        Panel(shown, *PAIR, x_range=view["x_range"], y_range=view["y_range"])
-        for shown in (layers[:4], [layers[0], *layers[4:]])
+        replace(
+            plane_panel(outcome.study, [uncut, *shown], PAIR, {}), title="", x_range=x_range, y_range=y_range
+        )
+        for shown in (others[:3], others[3:])
     ]
     caption = (
-        "Figure 5: 95% CL regions with statistical errors alone, from the leading b jet's pT after each cut (left) "
-        "and from histograms of the scores (right). A region is a band where the simulation does not establish one "
-        "operator's linear term."
+        "The paper's figure 5: 95% CL regions with statistical errors alone, from the leading b jet's pT after each "
+        "cut (left) and from histograms of the scores (right). A region is a band where the simulation does not "
+        "establish one operator's linear term."
     )
     return Figure("paper-05", caption, panels)
 
 
 def section(outcome: Outcome) -> Section:
-    shares = class_shares(outcome, "pair")
+    shares = _shares(outcome, "pair")
     return Section(
         "Two operators", [_spectra(outcome, shares), *_planes(outcome, shares), _contours(outcome)]
     )

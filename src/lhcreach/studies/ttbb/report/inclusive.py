@@ -10,6 +10,7 @@ from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Band, Bars, Figure, Layer, Panel, Section, Table
 from lhcreach.records.yields import Yields
 from lhcreach.studies.ttbb.report.views import (
+    CMS,
     EXAMPLES,
     PAPER,
     UNIT,
@@ -52,14 +53,14 @@ def _terms(outcome: Outcome) -> tuple[Figure, Table]:
     caption = f"The paper's figure 2: the fiducial cross section is {total_fb:.1f} fb × (1 + p1 C + p2 C²)."
     panels = [
         Panel([Bars(names, p, colour=n)], label)
-        for n, (p, label) in enumerate(((p1, "$p_1$ [TeV$^2$]"), (p2, "$p_2$ [TeV$^4$]")), start=1)
+        for n, (p, label) in enumerate(((p1, "$p_1$ [TeV²]"), (p2, "$p_2$ [TeV⁴]")), start=1)
     ]
     check = (
         "The paper's section 3: the same terms, and the selection's acceptance for the SM and for each squared term. "
         "The paper takes these acceptances as equal; here each event carries its own."
     )
     return Figure("paper-02", caption, panels), Table(
-        "acceptance", check, ["", "p1", "p2", "acceptance", "over the SM's"], rows
+        "acceptance", check, ["", "p1 [TeV²]", "p2 [TeV⁴]", "acceptance", "over the SM's"], rows
     )
 
 
@@ -84,7 +85,7 @@ def _m_cut_scan(outcome: Outcome) -> Figure:
         layers = [
             *_perturbativity(smooth, kappa_squared, r"$|C| M_\mathrm{cut}^2 > (4\pi\kappa)^2$", 3),
             *_perturbativity(smooth, 1, r"$|C| M_\mathrm{cut}^2 > (4\pi)^2$", 2),
-            *edge_lines(M_CUTS_GEV, seen, "CMS, 2.3 fb$^{-1}$", 0),
+            *edge_lines(M_CUTS_GEV, seen, CMS, 0),
             *edge_lines(M_CUTS_GEV, expected, projection(outcome), 1, dashed=True),
         ]
         reach = 2.2 * np.abs(seen[M_CUTS_GEV.index(2000)]).max()

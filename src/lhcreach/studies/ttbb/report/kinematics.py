@@ -1,5 +1,7 @@
 """Section 4.3 and appendix B: the eighteen variables, and the cut on M4b."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lhcreach.methods.fits import in_scenario
@@ -8,7 +10,8 @@ from lhcreach.methods.tables import class_weights
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Figure, Heatmap, Panel, Rule, Section, Table
 from lhcreach.records.wording import interval_text
-from lhcreach.report.sections.shared import axis_label, histogram, values_of
+from lhcreach.report.sections.shapes import shape_panel
+from lhcreach.report.sections.shared import axis_label, values_of
 from lhcreach.studies.ttbb.report.views import EXAMPLES, interval, paper_scenario, rate_figure, threshold_scan
 
 EVENTS_PER_CLASS = 28_000
@@ -29,21 +32,12 @@ def anova_f(values: Floats, weights: Floats, events_per_class: int) -> float:
 
 def _shapes(outcome: Outcome) -> Figure:
     events, panels = outcome.tables[0].events, []
-    points = {"SM": {}, "cQb1 = 10": {"cQb1": 10.0}, "cQb1 = 20": {"cQb1": 20.0}}
+    hypotheses = {"SM": events.weights_at({})}
+    hypotheses |= {f"cQb1 = {value}": events.weights_at({"cQb1": value}) for value in (10, 20)}
     for name in ("ht", "m4b"):
         values, edges = values_of(outcome.tables, name), np.linspace(0, 4000, 33)
-        layers = [
-            histogram(values, events.weights_at(p), edges, label, n)
-            for n, (label, p) in enumerate(points.items())
-        ]
-        panels.append(
-            Panel(
-                [*layers, Rule("x", 2000, r"$M_\mathrm{cut}$", 3)],
-                axis_label(outcome.study, name),
-                "share of events",
-                log_y=True,
-            )
-        )
+        panel = shape_panel(values, hypotheses, edges, axis_label(outcome.study, name))
+        panels.append(replace(panel, layers=[*panel.layers, Rule("x", 2000, r"$M_\mathrm{cut}$", 3)]))
     return Figure("paper-05-06", "The paper's figures 5 and 6: HT and M4b before M_cut.", panels)
 
 

@@ -7,8 +7,8 @@ from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import class_weights
 from lhcreach.methods.templates import template_shapes
 from lhcreach.records.document import Figure, Histogram, Panel, Paragraph, Section, Table
-from lhcreach.report.sections.learning import roc_line
-from lhcreach.report.sections.shared import axis_label, histogram, values_of
+from lhcreach.report.sections.shapes import class_shares, histogram, roc_line
+from lhcreach.report.sections.shared import axis_label, values_of
 from lhcreach.studies.ttbb.report.views import PAPER, paper_scenario, rate_figure, threshold_scan
 
 DISCRIMINANTS = {
@@ -22,8 +22,7 @@ DISCRIMINANTS = {
 def _discriminants(outcome: Outcome) -> tuple[Table, Figure]:
     (table,) = in_scenario(outcome.tables, paper_scenario(outcome))
     network = outcome.networks["nn"].network
-    shares = class_weights(table.events, network.classes)
-    weights = dict(zip(network.classes, (shares / shares.sum(axis=0)).T, strict=True))
+    weights = class_shares(network.classes, class_weights(table.events, network.classes))
     weights["EFT"] = weights["tL"] + weights["tR"]
     colours = {label: colour for colour, label in enumerate(weights)}
     rows, panels = [], []

@@ -9,11 +9,12 @@ from lhcreach.methods.fits import Fit, in_scenario
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.summing import sum_process
 from lhcreach.methods.templates import expected_counts, template_estimator, template_shapes
-from lhcreach.records.document import Boxes, Figure, Histogram, Layer, Line, Panel, Points, Section
+from lhcreach.records.document import Figure, Histogram, Layer, Line, Panel, Points, Section
 from lhcreach.records.yields import Channel
-from lhcreach.report.sections.coefficients import contour_layer, contours
+from lhcreach.report.sections.regions import plane_panel, regions
+from lhcreach.report.sections.shapes import densities
 from lhcreach.report.sections.shared import axis_label, point_text, values_of
-from lhcreach.studies.ttbb.report.views import PAPER, UNIT, paper_scenario
+from lhcreach.studies.ttbb.report.views import PAPER, paper_scenario
 
 PAIR = ("cQb1", "ctb1")
 AXES = ("eft", "handedness")
@@ -40,11 +41,9 @@ def _abundances(outcome: Outcome) -> Figure:
     (table,) = in_scenario(outcome.tables, paper_scenario(outcome))
     x, y = (values_of([table], name) for name in AXES)
     edges, binning = np.linspace(0, 1, 17), _fit(outcome, "plane-regions").binning
-    layers: list[Layer] = []
-    for colour, point in enumerate(({}, {"cQb1": 20.0}, {"ctb1": 20.0})):
-        weights = table.events.weights_at(point)
-        shares = np.histogram2d(y, x, [edges, edges], weights=weights / weights.sum())[0]
-        layers.append(Boxes(edges, edges, shares, point_text(point) or "SM", colour))
+    points: list[dict[str, float]] = [{}, {"cQb1": 20}, {"ctb1": 20}]
+    hypotheses = {point_text(point) or "SM": table.events.weights_at(point) for point in points}
+    layers: list[Layer] = [*densities(x, y, hypotheses, edges)]
     assert binning.cut is not None
     cut, split = binning.cut.edges[0, 0], _split(outcome)
     layers.append(
@@ -67,15 +66,11 @@ def _regions(outcome: Outcome) -> Figure:
         "SR1 and SR2": _fit(outcome, "plane-regions"),
         "template fit": _fit(outcome, "plane-template"),
     }
-    panels = []
-    for truth in ({}, outcome.study.injection):
-        found = contours(outcome, list(fits.values()), PAIR, truth)
-        layers = [
-            contour_layer(c, label, (n + 1) % len(fits), "and" in label)
-            for n, (label, c) in enumerate(zip(fits, found, strict=True))
-        ]
-        mark = Points([truth.get(PAIR[0], 0)], [truth.get(PAIR[1], 0)], label="true value", colour=0)
-        panels.append(Panel([*layers, mark], PAIR[0] + UNIT, PAIR[1] + UNIT, point_text(truth) or "SM"))
+    study = outcome.study
+    panels = [
+        plane_panel(study, list(regions(study, fits, PAIR, truth)), PAIR, truth)
+        for truth in ({}, study.injection)
+    ]
     return Figure(
         "paper-14",
         "The paper's figure 14: 95% CL regions if the SM is seen, and for an injected signal.",

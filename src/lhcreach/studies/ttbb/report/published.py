@@ -1,16 +1,16 @@
 """Every interval that the paper prints, beside ours, and its summary figure."""
 
+from functools import partial
 from typing import NamedTuple
 
 from lhcreach.methods.outcome import Outcome
-from lhcreach.records.document import Figure, Intervals, Panel, Paragraph, Section, Table
+from lhcreach.records.document import Figure, Paragraph, Section, Table
 from lhcreach.records.limits import Limit
 from lhcreach.records.results import Results
 from lhcreach.records.wording import interval_text
+from lhcreach.report.sections.regions import forest_panel, interval_series
 from lhcreach.report.sections.shared import limit_cell, width_of
-from lhcreach.studies.ttbb.report.views import PAPER, UNIT
-
-CMS_FB = 2.3
+from lhcreach.studies.ttbb.report.views import CMS, CMS_FB, PAPER
 
 
 class Published(NamedTuple):
@@ -70,17 +70,12 @@ def _comparison(results: Results) -> Table:
 
 
 def _summary(outcome: Outcome) -> Figure:
-    names = list(outcome.study.coefficients)
-
-    def series(label: str, colour: int, **wanted: object) -> Intervals:
-        found = outcome.results.select(scenario=PAPER, **wanted)
-        return Intervals(names, [found[name].intervals for name in names], label, colour)
-
-    measured = series("CMS, 2.3 fb$^{-1}$", 0, method="rate", data="observed", luminosity_fb=CMS_FB)
+    series = partial(interval_series, outcome, scenario=PAPER)
+    measured = series(CMS, 0, method="rate", data="observed", luminosity_fb=CMS_FB)
     methods = [
         series(m, n, method=m) for n, m in enumerate(("rate", "m4b-cut", "nn-cut", "nn-template"), start=1)
     ]
-    panels = [Panel([measured, methods[0]], "coefficient" + UNIT), Panel(methods, "coefficient" + UNIT)]
+    panels = [forest_panel(outcome.study, shown) for shown in ([measured, methods[0]], methods)]
     return Figure(
         "paper-12",
         "The paper's figure 12: individual 95% CL intervals from the measurement and from each projection.",

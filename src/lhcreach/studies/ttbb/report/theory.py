@@ -6,7 +6,7 @@ from lhcreach.inference import rebase
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Band, Figure, Layer, Line, Panel, Paragraph, Section, Span, Table
 from lhcreach.records.wording import interval_text
-from lhcreach.report.sections.coefficients import contour_layer, contours
+from lhcreach.report.sections.regions import regions
 from lhcreach.report.sections.shared import limit_cell
 from lhcreach.studies.ttbb.report.published import PUBLISHED
 from lhcreach.studies.ttbb.report.views import PAPER, UNIT, interval
@@ -47,7 +47,7 @@ def _four_top(outcome: Outcome) -> tuple[Table, Figure, Paragraph]:
     fit, singlet = outcome.fit_for("cQQ1", "nn-cut", PAPER), np.array([-8.0, 8.0])
     lower, upper = (3 * (edge - singlet) for edge in FOUR_TOP["cQQ1"][0])
     strip = Band(singlet, lower, upper, "four tops", 2)
-    region = contour_layer(contours(outcome, [fit], ("cQQ1", "cQQ8"), {})[0], "ttbb, nn-cut", 1)
+    (region,) = regions(outcome.study, {"ttbb, nn-cut": fit}, ("cQQ1", "cQQ8"), {})
     panel = Panel([strip, region], "cQQ1" + UNIT, "cQQ8" + UNIT, x_range=(-8, 8), y_range=(-15, 15))
     low, high = interval(rebase(fit.yields(), {"flat": FLAT_IN_FOUR_TOP}), "flat")
     return (

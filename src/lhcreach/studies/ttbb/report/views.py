@@ -12,11 +12,13 @@ from lhcreach.methods.templates import expected_counts
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Band, Figure, Layer, Line, Panel, Rule, Span
 from lhcreach.records.yields import Process, Yields
-from lhcreach.report.sections.shared import edges_of
+from lhcreach.report.sections.shared import edges_of, luminosity_text
 
 PAPER = "paper"
 EXAMPLES = ("cQb1", "cQb8")
-UNIT = " [TeV$^{-2}$]"
+UNIT = " [TeV⁻²]"
+CMS_FB = 2.3
+CMS = f"CMS, {luminosity_text(CMS_FB)}"
 
 
 def paper_scenario(outcome: Outcome, m_cut_gev: float | None = None) -> Scenario:
@@ -29,7 +31,7 @@ def paper_scenario(outcome: Outcome, m_cut_gev: float | None = None) -> Scenario
 
 
 def projection(outcome: Outcome) -> str:
-    return f"expected at {outcome.study.luminosity_fb[0]:g} fb$^{{-1}}$"
+    return f"expected at {luminosity_text(outcome.study.luminosity_fb[0])}"
 
 
 def interval(yields: Yields, name: str, observed: bool = False) -> tuple[float, float]:
@@ -62,9 +64,7 @@ def rate_figure(
     tops, bottoms = [], []
     for coefficient in EXAMPLES:
         projected = outcome.fit_for(coefficient, method, PAPER).yields()
-        curves = {projection(outcome): (projected, False)} | (
-            {"CMS, 2.3 fb$^{-1}$": (measured, True)} if measured else {}
-        )
+        curves = {projection(outcome): (projected, False)} | ({CMS: (measured, True)} if measured else {})
         reach = 1.35 * max(
             np.abs(interval(yields, coefficient, seen)).max() for yields, seen in curves.values()
         )

@@ -2,10 +2,11 @@
 
 from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Section
+from lhcreach.report.sections.grids import GridView
 from lhcreach.studies.vlq.report import multijets, networks, reach, selection, theory
-from lhcreach.studies.vlq.report.views import view_of
+from lhcreach.studies.vlq.report.views import LABELS
 
 
 def sections(outcome: Outcome) -> list[Section]:
-    view = view_of(outcome)
+    view = GridView(outcome, LABELS)
     return [part.section(view) for part in (reach, multijets, selection, networks, theory)]

@@ -8,6 +8,7 @@ from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Band, Figure, Layer, Line, Panel, Paragraph, Section, Table
 from lhcreach.records.points import Point
 from lhcreach.report.sections.grids import GOALS, Choice, Goal, GridView, reach_gev
+from lhcreach.report.sections.shared import luminosity_text
 from lhcreach.studies.vlq.report.views import (
     B_MASS,
     LABELS,
@@ -15,7 +16,6 @@ from lhcreach.studies.vlq.report.views import (
     RATIO,
     benchmark_lines,
     decays,
-    luminosity_text,
     mass_text,
     papers_choice,
 )

@@ -1,6 +1,5 @@
 """What the sections share: the study's names, and the paper's choice among the results."""
 
-from lhcreach.methods.outcome import Outcome
 from lhcreach.records.points import Point
 from lhcreach.report.sections.grids import Choice, GridView
 
@@ -9,10 +8,6 @@ LABELS = {B_MASS: "$M_B$ [GeV]", PHI_MASS: r"$M_\Phi$ [GeV]", RATIO: "BR"}
 PAPER, MULTIJET = "paper", "multijet"
 PAPER_FB = 3000.0
 BENCHMARK_B_GEV, BENCHMARK_PHI_GEV = 1200.0, 400.0
-
-
-def view_of(outcome: Outcome) -> GridView:
-    return GridView(outcome, LABELS)
 
 
 def papers_choice(view: GridView) -> Choice:
@@ -29,10 +24,6 @@ def benchmark_lines(view: GridView) -> dict[str, Point]:
     """The same, at the mass of Phi that lies nearest to the benchmark's."""
     mass = min(view.values(PHI_MASS).tolist(), key=lambda mass: abs(mass - BENCHMARK_PHI_GEV))
     return {f"Φ({mass:g}) → {fixed[DECAY]}": {PHI_MASS: mass, **fixed} for fixed in decays(view).values()}
-
-
-def luminosity_text(luminosity_fb: float) -> str:
-    return f"{luminosity_fb:g} fb$^{{-1}}$"
 
 
 def mass_text(mass_gev: float | None) -> str:

@@ -193,3 +193,23 @@ def test_pdf_replicas_count_by_their_spread_and_hessian_members_in_quadrature(ta
         )
         sizes.append(np.linalg.norm([s.up[0, 1] / process.counts[0, 1] - 1 for s in process.shapes.values()]))
     assert sizes == pytest.approx(300 * slopes.std() * np.array([1, 10]), rel=0.06)
+
+
+def test_a_merged_bin_is_labelled_by_what_it_holds():
+    mass, eta = (
+        Variable(name, np.tile(edges, (FOLDS, 1)))
+        for name, edges in (("m", [-np.inf, 500, 1000, 1500]), ("eta", [0, 1]))
+    )
+    assert Binning(histograms=(mass,), merged=(0, 1, 2, 2)).labels() == (
+        "m < 500",
+        "500 ≤ m < 1000",
+        "1000 ≤ m",
+    )
+    assert Binning(histograms=(mass,), merged=(0,) * 4).labels() == ("any m",)
+    assert Binning(histograms=(mass, eta), merged=(0, 0, 0, 0, 1, 2, 2, 2)).labels() == (
+        "m < 1000, 0 ≤ eta",
+        "1000 ≤ m < 1500, 0 ≤ eta < 1",
+        "1000 ≤ m < 1500, 1 ≤ eta or 1500 ≤ m, 0 ≤ eta",
+    )
+    assert Binning(regions=("a", "b", "c"), merged=(0, 0, 1)).labels() == ("a or b", "c")
+    assert Binning().labels() == ("all",) and not Binning(histograms=(mass,)).differs_by_fold

@@ -14,6 +14,7 @@ from lhcreach.inference import limits
 from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.run import open_run
 from lhcreach.records.yields_file import read_yields
+from lhcreach.report.sections.answer import LARGE_ERROR
 from tests.studies import PT, falling_spectrum, opened, peak, write_study
 
 HOSTILE = "../<script>a b$%"
@@ -212,3 +213,27 @@ def test_a_mistake_exits_2_without_a_traceback(tmp_path):
     finished = command("run", "ttbbb", folder=tmp_path)
     assert finished.returncode == 2
     assert finished.stderr.strip().endswith("Did you mean 'ttbb'?") and "Traceback" not in finished.stderr
+
+
+def test_plugins_of_one_name_are_all_recorded_and_a_small_sample_gets_advice(tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "mine.py").write_text(
+            f"def {name}(_):\n    return {'{}' if name == 'first' else '[]'}\n"
+        )
+    study = {
+        "coefficients": ["a", "b"],
+        "luminosity_fb": 3000,
+        "samples": {"toy": {"files": falling_spectrum(tmp_path / "toy.parquet", 300)}},
+        "selection": PT | {"reconstruct": "first/mine.py:first"},
+        "methods": {"pt": {"histogram": {"on": "pt", "edges": [0, 150]}}},
+        "report": f"{tmp_path}/second/mine.py:second",
+    }
+    with opened(tmp_path, **study) as run:
+        results = run.finish(out := tmp_path / "out")
+    (outside,) = (out / "inputs").glob("*-mine.py")
+    assert "def first" in (out / "inputs/first/mine.py").read_text() and "def second" in outside.read_text()
+    page = (out / "report.html").read_text()
+    is_rough = any(limit.relative_mc_error > LARGE_ERROR for limit in results.select().values())
+    assert is_rough and "Give the samples more events" in page
+    assert "signal at a =" in page and "signal at b =" in page and "Each fold has its own edges" not in page

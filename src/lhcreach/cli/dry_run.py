@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from lhcreach.cache import Cache
 from lhcreach.cli.terminal import print_table
 from lhcreach.config.simulation import Scale
+from lhcreach.pipeline.batch_cluster import WORKERS
 from lhcreach.pipeline.catalogue import load_study
 from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.forecast import Outlook, forecast
@@ -22,7 +23,9 @@ def _outlooks(study: str, scale: Scale, overrides: Sequence[str]) -> list[Outloo
         return forecast(load_study(study, overrides)[0].at_scale(scale), scale, None)
 
 
-def print_forecast(study: str, scale: Scale, overrides: Sequence[str], workers: int | None) -> None:
+def print_forecast(
+    study: str, scale: Scale, overrides: Sequence[str], workers: int | None, cluster: str | None
+) -> None:
     rows = _outlooks(study, scale, overrides)
     cells = [
         [row.work, f"{row.cached:,}", f"{row.missing:,}"]
@@ -33,7 +36,8 @@ def print_forecast(study: str, scale: Scale, overrides: Sequence[str], workers: 
     if not any(row.missing for row in rows):
         print("\nThis run is in the cache. Only its files would be copied.")
         return
-    workers, free = workers or len(os.sched_getaffinity(0)), Cache.default().free_bytes()
+    workers = workers or (WORKERS if cluster else len(os.sched_getaffinity(0)))
+    free = Cache.default().free_bytes()
     wall = duration_text(sum(row.seconds * max(row.missing / workers, 1) for row in rows if row.missing))
     seconds = sum(row.missing * row.seconds for row in rows)
     size = sum(row.missing * row.size for row in rows)

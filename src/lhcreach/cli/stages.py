@@ -60,7 +60,7 @@ def run(
     elif dry_run:
         from lhcreach.cli.dry_run import print_forecast
 
-        print_forecast(study, scale, overrides or (), workers)
+        print_forecast(study, scale, overrides or (), workers, cluster)
     else:
         _finish(study, scale, out, overrides, workers, cluster)
 

@@ -6,7 +6,7 @@ from lhcreach.cli.terminal import MC_ERROR, note_marks, print_notes, print_table
 from lhcreach.config.study import Study
 from lhcreach.methods.tables import Table
 from lhcreach.records.results import Results
-from lhcreach.report.sections.answer import answer_tables
+from lhcreach.report.sections.answer import answer_tables, precision_advice
 from lhcreach.report.sections.samples import cutflow_table
 
 
@@ -14,7 +14,7 @@ def print_results(results: Results, study: Study) -> None:
     table = answer_tables(results, study, [study.headline_method])[0]
     if not study.search:
         print_table(table.caption, table.header, table.rows)
-        print(MC_ERROR)
+        print(MC_ERROR, *precision_advice(results), sep="\n")
         return
     marks = note_marks(row[-1] for row in table.rows)
     rows = [[*row[:-1], marks.get(row[-1], "")] for row in table.rows]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
 
 import awkward as ak
 import numpy as np
@@ -46,19 +45,15 @@ class Variable:
             index += values >= column.take(folds)
         return np.where(values >= self.upper, OUTSIDE, index)
 
-    def labels(self) -> list[str]:
-        """With the folds' median edges."""
+    def label(self, first: int, last: int) -> str:
+        """Of those bins and all between them, with the folds' median edges."""
         edges = [*np.sort(self.edges, axis=0)[len(self.edges) // 2], self.upper]
-        return [
-            " ".join(
-                (
-                    *([f"{low:.4g} ≤"] * bool(low > -np.inf)),
-                    self.expression,
-                    *([f"< {high:.4g}"] * bool(high < np.inf)),
-                )
-            )
-            for low, high in pairwise(edges)
-        ]
+        low, high = edges[first], edges[last + 1]
+        if (low, high) == (-np.inf, np.inf):
+            return f"any {self.expression}"
+        return (
+            f"{low:.4g} ≤ " * bool(low > -np.inf) + self.expression + f" < {high:.4g}" * bool(high < np.inf)
+        )
 
 
 @dataclass(frozen=True)
@@ -142,20 +137,26 @@ class Binning:
             return self.cut.margins(events)
         return np.where(bins >= 0, self.histograms[0].margins(events), np.nan)
 
+    @property
+    def differs_by_fold(self) -> bool:
+        variables = filter(None, (self.cut, *self.histograms))
+        return any((variable.edges != variable.edges[0]).any() for variable in variables)
+
+    def _label(self, cells: Ints) -> str:
+        """Of cells (cells, axes) that fill a box. Others get a label for each step along their first open axis."""
+        first, last = cells.min(axis=0), cells.max(axis=0)
+        if first[0] < last[0] or len(cells) < np.prod(last - first + 1):
+            steps = cells[:, np.argmax(first < last)]
+            return " or ".join(self._label(cells[steps == step]) for step in np.unique(steps))
+        cut = [self.cut.label(0, 0)] if self.cut else []
+        ranges = map(Variable.label, self.histograms, first[1:], last[1:])
+        return ", ".join((*cut, *self.regions[first[0] : first[0] + 1], *ranges)) or "all"
+
     def labels(self) -> tuple[str, ...]:
         if self.cells:
             return tuple(f"cell {number + 1}" for number in range(self.size))
-        axes = [
-            self.cut.labels() if self.cut else [""],
-            self.regions or [""],
-            *(v.labels() for v in self.histograms),
-        ]
-        cells = [", ".join(filter(None, parts)) or "all" for parts in product(*axes)]
-        members = [
-            [c for c, to in zip(cells, self.merged or range(self.size), strict=True) if to == n]
-            for n in range(self.size)
-        ]
-        return tuple(group[0] if len(group) == 1 else f"{group[0]} to {group[-1]}" for group in members)
+        bins = np.reshape(self.merged or range(self.size), self.shape)
+        return tuple(self._label(np.argwhere(bins == number)) for number in range(self.size))
 
     def with_cut_moved(self, shift: float) -> "Binning":
         return replace(self, cut=self.cut and replace(self.cut, edges=self.cut.edges + shift))

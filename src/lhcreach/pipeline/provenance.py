@@ -11,7 +11,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from lhcreach.cache import digest
-from lhcreach.config.plugins import plugin_file
+from lhcreach.config.plugins import plugin_digest, plugin_file
 from lhcreach.config.source import Source
 from lhcreach.config.study import Study
 from lhcreach.pipeline.citations import BIBLIOGRAPHY, bibliography
@@ -76,12 +76,20 @@ def _of_sample(stored: StoredSample, folder: Path) -> dict[str, object]:
     }
 
 
+def _copy_plugins(study: Study, source: Source, folder: Path) -> None:
+    """Each keeps its path from the study's folder. One from elsewhere goes by its content."""
+    for _, reference in plugins(study):
+        if (place := Path(reference.rpartition(":")[0]).expanduser()).suffix == ".py":
+            if place.is_absolute() or ".." in place.parts:
+                place = Path(f"{plugin_digest(reference, source.folder)[:8]}-{place.name}")
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(plugin_file(reference, source.folder), folder / place)
+
+
 def write_provenance(study: Study, source: Source, samples: Sequence[StoredSample], out: Path) -> None:
     (out / BIBLIOGRAPHY).write_text(bibliography(study))
     ((folder := out / "inputs") / "cards").mkdir(parents=True)
     (folder / "study.yaml").write_text(as_yaml({"name": study.name, **source.settings}), encoding="utf-8")
-    for _, reference in plugins(study):
-        if reference.rpartition(":")[0].endswith(".py"):
-            shutil.copyfile(file := plugin_file(reference, source.folder), folder / file.name)
+    _copy_plugins(study, source, folder)
     record = {"format": 1, "seed": study.seed, "samples": [_of_sample(stored, folder) for stored in samples]}
     (folder / "samples.json").write_text(json.dumps(record, indent=1))

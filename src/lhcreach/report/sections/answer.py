@@ -21,6 +21,7 @@ from lhcreach.report.sections.shared import (
 )
 
 MOST_REACHES = 32
+LARGE_ERROR = 0.15
 HELD_NOTE = (
     "The limits count all events. Bins were tuned, and the report's distributions and further comparisons made, on the "
     "{:.2%} that 'held_mb' keeps in memory."
@@ -116,6 +117,17 @@ def _definitions(study: Study) -> Iterator[Table]:
         yield Table("definitions", caption, ["coefficient", "model parameters"], rows)
 
 
+def precision_advice(results: Results) -> list[str]:
+    """What to do where the simulation is too small for the headline's limits."""
+    errors = {name: limit.relative_mc_error or 0 for name, limit in results.select().items()}
+    if not (names := [name for name, error in errors.items() if error > LARGE_ERROR]):
+        return []
+    return [
+        f"The Monte Carlo error exceeds {LARGE_ERROR:.0%} for {', '.join(names)}. Give the samples more events or, "
+        "where the SM leaves an operator's tail empty, a 'mixture' with a component near its limit."
+    ]
+
+
 def _cautions(outcome: Outcome) -> list[Block]:
     """Each note once, after the coefficients or samples that it concerns."""
     notes = [(limit.note, name) for name, limit in outcome.results.select().items() if limit.note]
@@ -123,9 +135,8 @@ def _cautions(outcome: Outcome) -> list[Block]:
     notes += [(HELD_NOTE.format(table.share), table.name) for table in outcome.tables if table.share < 1]
     subjects = {note: dict.fromkeys(name for text, name in notes if text == note) for note, _ in notes}
     named = {note: ", ".join(names) for note, names in subjects.items()}
-    return [
-        Paragraph(note if note.startswith(f"{who} ") else f"{who}: {note}") for note, who in named.items()
-    ]
+    texts = [note if note.startswith(f"{who} ") else f"{who}: {note}" for note, who in named.items()]
+    return [Paragraph(text) for text in (*texts, *precision_advice(outcome.results))]
 
 
 def _lead(outcome: Outcome) -> Paragraph:
@@ -152,8 +163,7 @@ def section(outcome: Outcome) -> Section:
     ]
     (answer,) = answer_tables(results, study, [study.headline_method])
     figure = sensitivity_figure(outcome) if study.search else _forest(outcome, methods)
-    blocks: list[Block] = [_lead(outcome), answer, *_cautions(outcome), figure]
-    if len(methods) > 1:
-        blocks.append(gain_table(outcome, methods))
-        blocks += [table for table in answer_tables(results, study, methods) if table.rows != answer.rows]
+    gains = [gain_table(outcome, methods)] if len(methods) > 1 else []
+    each = [table for table in answer_tables(results, study, methods) if table.rows != answer.rows]
+    blocks: list[Block] = [_lead(outcome), answer, *gains, figure, *_cautions(outcome), *each]
     return Section("Reach" if study.search else "Limits", [*blocks, *_definitions(study)])

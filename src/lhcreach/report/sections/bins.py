@@ -10,42 +10,46 @@ from lhcreach.records.terms import CONSTANT
 from lhcreach.report.exports.polynomials import term_variance
 from lhcreach.report.sections.shared import edges_of, point_text, spread
 
+MOST_SHOWN = 6
 
-def _signal_point(outcome: Outcome, fit: Fit) -> dict[str, float]:
-    """A search's signal as predicted, or the first coefficient at its upper limit."""
-    name = fit.targets[0]
+
+def _signal_point(outcome: Outcome, name: str) -> dict[str, float]:
+    """A search's signal as predicted, or a coefficient at its upper limit."""
     edge = np.nan if outcome.study.search else edges_of(outcome.results.select()[name])[1]
     return {name: float(f"{edge:.3g}") if np.isfinite(edge) else 1.0}
 
 
 def _blocks(outcome: Outcome, fit: Fit) -> tuple[Table, Panel]:
-    channel, point = fit.binned.channels[0], _signal_point(outcome, fit)
+    channel, points = fit.binned.channels[0], [_signal_point(outcome, n) for n in fit.targets[:MOST_SHOWN]]
     background = expected_counts(channel, {})
-    signal, title = expected_counts(channel, point) - background, point_text(fit.point or point)
+    signals = {
+        point_text(fit.point or point): expected_counts(channel, point) - background for point in points
+    }
     variance = np.sum([term_variance(process, CONSTANT) for process in channel.processes], axis=0)
     rows = [
-        [f"{number}: {label}", f"{b:.4g}", f"{b**2 / v:.0f}", f"{s:.3g}"]
-        for number, (label, b, v, s) in enumerate(
-            zip(channel.bins, background, variance, signal, strict=True), start=1
+        [f"{number}: {label}", f"{b:.4g}", f"{b**2 / v:.0f}", *(f"{signal:.3g}" for signal in own)]
+        for number, (label, b, v, *own) in enumerate(
+            zip(channel.bins, background, variance, *signals.values(), strict=True), start=1
         )
     ]
+    title, signal = next(iter(signals.items()))
     edges = np.arange(len(background) + 1) + 0.5
     layers = [
         Histogram(edges, background, np.sqrt(variance), "SM", 0),
         Histogram(edges, np.abs(signal), None, "signal" if outcome.study.search else "|signal|", 1),
     ]
-    caption = (
-        f"Bins for {point_text(fit.point) or ', '.join(fit.targets)}. Tuned edges are the folds' median."
+    caption = f"Bins for {point_text(fit.point) or ', '.join(fit.targets)}."
+    if fit.binning.differs_by_fold:
+        caption += " Each fold has its own edges, so the labels, which give their median, are only a guide."
+    header = ["bin", "SM events", "effective simulated", *(f"signal at {text}" for text in signals)]
+    return Table(f"bins-{title}", caption, header, rows), Panel(
+        layers, "bin", "expected events", title, log_y=True
     )
-    table = Table(
-        f"bins-{title}", caption, ["bin", "SM events", "effective simulated", f"signal at {title}"], rows
-    )
-    return table, Panel(layers, "bin", "expected events", title, log_y=True)
 
 
 def section(outcome: Outcome) -> Section:
     fits = outcome.fits_of()
-    shown = [fit for fit in fits if fit.point in spread([other.point for other in fits])][:6]
+    shown = [fit for fit in fits if fit.point in spread([other.point for other in fits])][:MOST_SHOWN]
     blocks = [_blocks(outcome, fit) for fit in shown]
     panels = [panel for table, panel in blocks if len(table.rows) > 1]
     caption = f"Expected events at {outcome.study.luminosity_fb[0]:g} fb⁻¹ in the headline's bins."

@@ -75,8 +75,10 @@ def _bounds(outcome: Outcome) -> Table:
         found = [limit for fb in luminosities for limit in linear_limits(at_luminosity(yields, fb), name)]
         rows.append([name, yields.channels[0].name, *map(limit_cell, found)])
     header = [f"{kind}, {fb:g} fb⁻¹" for fb in luminosities for kind in ("individual", "profiled")]
-    caption = "The paper's table 2: 95% CL bounds on C v²/Λ² at linear order, each from the input "
+    caption = (
+        "The paper's table 2: 95% CL bounds on C v²/Λ² at linear order, each from the input "
         "that is most sensitive to it."
+    )
     return Table("paper-table-2", caption, ["coefficient", "input", *header], rows)
 
 

@@ -44,8 +44,10 @@ def roc_panel(lines: list[Line]) -> Panel:
 def _spectra(outcome: Outcome, shares: dict[str, Floats]) -> Figure:
     values, edges = values_of(outcome.tables, "pt_b1"), np.linspace(25, 525, 21)
     panel = shape_panel(values, shares, edges, axis_label(outcome.study, "pt_b1"))
-    caption = "The paper's figure 2: the leading b jet's pT. "
+    caption = (
+        "The paper's figure 2: the leading b jet's pT. "
         "An operator's events are weighted by the size of its linear term."
+    )
     return Figure("paper-02", caption, [panel], 1)
 
 

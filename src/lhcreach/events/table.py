@@ -1,6 +1,6 @@
 """The event table: one schema at parton, particle and detector level."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Literal, Self
@@ -10,7 +10,7 @@ import numpy as np
 
 from lhcreach.errors import UserError
 from lhcreach.records.arrays import Floats, Ids, Ints, Mask
-from lhcreach.records.terms import CONSTANT, monomials
+from lhcreach.records.terms import coefficients_in, monomials
 
 Level = Literal["parton", "particle", "detector"]
 Layout = dict[str, list[str]]
@@ -48,7 +48,7 @@ class Events:
         return len(self.ids)
 
     def __repr__(self) -> str:
-        names = dict.fromkeys(name for term in self.terms if term != CONSTANT for name in term.split("*"))
+        names = coefficients_in(self.terms)
         weights = f"weights in {', '.join(names)}" if names else "constant weights"
         return f"<Events: {len(self):,} at {self.level} level; {weights}; objects {', '.join(self.objects.fields)}>"
 
@@ -82,6 +82,15 @@ class Events:
     def weights_at(self, point: Mapping[str, float]) -> Floats:
         """Each event's weight in pb at one value of the coefficients."""
         return self.weights @ monomials(self.terms, point)
+
+    def with_mapped_terms(self, linear: Callable[[Floats], Floats]) -> Self:
+        """The weights and each of their variations, after a linear map of (events, terms)."""
+        weights, variations = linear(self.weights), dict(self.variations)
+        for name, factors in self.variations.items():
+            if factors.shape[1] > 1:
+                varied = linear(self.weights * factors)
+                variations[name] = np.divide(varied, weights, out=np.ones_like(varied), where=weights != 0)
+        return replace(self, weights=weights, variations=variations)
 
     def scaled(self, factor: float | Floats) -> Self:
         """The same events with every term multiplied by one factor, or by one per event."""

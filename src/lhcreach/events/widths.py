@@ -6,7 +6,7 @@ depend on the coefficients, and one that only rescales a decay drops out of ever
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
 
 import awkward as ak
 import numpy as np
@@ -43,18 +43,7 @@ def _mapped(weights: Floats, width: Floats, resonances: Floats) -> Floats:
 def _applied(events: Events, widths: Widths, sign: int) -> Events:
     for code, width in widths.items():
         resonances = sign * ak.to_numpy(events.objects[f"{DECAYED}{code}"])
-        weights = _mapped(events.weights, width, resonances)
-        variations = {
-            name: np.divide(
-                _mapped(events.weights * factors, width, resonances),
-                weights,
-                out=np.ones_like(weights),
-                where=weights != 0,
-            )
-            for name, factors in events.variations.items()
-            if factors.shape[1] > 1
-        }
-        events = replace(events, weights=weights, variations={**events.variations, **variations})
+        events = events.with_mapped_terms(partial(_mapped, width=width, resonances=resonances))
     return events
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from lhcreach.errors import UserError, suggestion
 from lhcreach.records.arrays import Floats
-from lhcreach.records.terms import factors
+from lhcreach.records.terms import coefficients_in
 from lhcreach.records.yields import (
     MOST_BINS,
     MOST_COEFFICIENTS,
@@ -53,7 +53,7 @@ def check_yields(yields: Yields) -> None:
     for channel in yields.channels:
         names = bin_names(channel)
         for process in channel.processes:
-            check_names({name for term in process.terms for name in factors(term)}, yields.coefficients)
+            check_names(coefficients_in(process.terms), yields.coefficients)
             _check_normalisations(process)
         for what, values in _arrays(channel):
             if not (sound := np.abs(values) < LARGEST_NUMBER).all():

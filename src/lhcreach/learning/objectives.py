@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from lhcreach.config.learning import Network
 from lhcreach.errors import UserError
 from lhcreach.records.arrays import Floats
-from lhcreach.records.terms import factors
+from lhcreach.records.terms import coefficients_in
 
 SATURATION = 4.0
 """Beyond sinh of this many typical deviations, an event's pull on a ratio stops growing."""
@@ -81,8 +81,7 @@ class Ratios:
         total = _totals(weights[:, :1], ["SM"])
         mean = weights[:, 1:].sum(axis=0) / total
         deviation = np.abs(weights[:, 1:] - weights[:, :1] * mean).sum(axis=0) / total
-        names = [{name for term in terms for name in factors(term)} for terms in network.classes.values()]
-        mixed = np.array([len(own) > 1 for own in names[1:]])
+        mixed = np.array([len(coefficients_in(terms)) > 1 for terms in network.classes.values()][1:])
         importance = np.where(mixed, min(1, (~mixed).sum() / 2 / max(mixed.sum(), 1)), 1)
         return cls(mean, deviation * (deviation > 1e-6 * np.abs(mean)), importance / importance.sum())
 

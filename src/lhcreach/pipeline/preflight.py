@@ -10,16 +10,14 @@ from lhcreach.analysis.slots import slot_features
 from lhcreach.cache import Cache, code_digest, digest
 from lhcreach.config.plugins import load_plugin, plugin_digest
 from lhcreach.config.study import Study
-from lhcreach.errors import SettingError, located
+from lhcreach.errors import KeyPath, SettingError, located
 from lhcreach.learning.trained import score_names, with_score_fields
 from lhcreach.methods.tuner import expression_for
 from lhcreach.pipeline.select import as_fiducial, with_observables
 
-Place = tuple[str | int, ...]
 
-
-def plugins(study: Study) -> Iterator[tuple[Place, str]]:
-    places: dict[Place, str | None] = {
+def plugins(study: Study) -> Iterator[tuple[KeyPath, str]]:
+    places: dict[KeyPath, str | None] = {
         ("report",): study.report,
         ("selection", "reconstruct"): study.selection.reconstruct,
     }
@@ -37,7 +35,7 @@ def plugin_digests(study: Study, folder: Path) -> list[str]:
     return digests
 
 
-def _expressions_before_scores(study: Study) -> Iterator[tuple[Place, str]]:
+def _expressions_before_scores(study: Study) -> Iterator[tuple[KeyPath, str]]:
     for name, sample in study.samples.items():
         if isinstance(sample.k_factor, str):
             yield ("samples", name, "k_factor"), sample.k_factor
@@ -50,7 +48,7 @@ def _expressions_before_scores(study: Study) -> Iterator[tuple[Place, str]]:
         )
 
 
-def _expressions_after_scores(study: Study) -> Iterator[tuple[Place, str]]:
+def _expressions_after_scores(study: Study) -> Iterator[tuple[KeyPath, str]]:
     for name, method in study.methods.items():
         texts = {
             expression_for(axis, c) for axis in method.axes for c in method.coefficients or study.parameters

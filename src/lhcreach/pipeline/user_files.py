@@ -73,12 +73,8 @@ def _in_directions(events: Events, parameters: Sequence[str], directions: Direct
         [[direction.get(name, 0) for direction in directions.values()] for name in parameters]
     )
     matrix = substitution(old_from_new)[:, term_positions(events.terms, parameters)].T
-    weights, variations = events.weights @ matrix, dict(events.variations)
-    for name, factors in events.variations.items():
-        if factors.shape[1] > 1:
-            varied = (events.weights * factors) @ matrix
-            variations[name] = np.divide(varied, weights, out=np.ones_like(varied), where=weights != 0)
-    return replace(events, terms=quadratic_terms(list(directions)), weights=weights, variations=variations)
+    events = events.with_mapped_terms(lambda weights: weights @ matrix)
+    return replace(events, terms=quadratic_terms(list(directions)))
 
 
 def _at_zero(events: Events) -> Events:

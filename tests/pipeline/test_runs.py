@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from lhcreach.inference import limits
 from lhcreach.pipeline.executor import InProcess
 from lhcreach.pipeline.run import open_run
 from lhcreach.records.yields_file import read_yields
-from lhcreach.report.sections.answer import LARGE_ERROR
+from lhcreach.report.sections.answer import precision_advice
 from tests.studies import PT, falling_spectrum, opened, peak, write_study
 
 HOSTILE = "../<script>a b$%"
@@ -215,7 +216,7 @@ def test_a_mistake_exits_2_without_a_traceback(tmp_path):
     assert finished.stderr.strip().endswith("Did you mean 'ttbb'?") and "Traceback" not in finished.stderr
 
 
-def test_plugins_of_one_name_are_all_recorded_and_a_small_sample_gets_advice(tmp_path):
+def test_plugins_of_one_name_are_all_recorded_and_a_rough_limit_gets_advice(tmp_path):
     for name in ("first", "second"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "mine.py").write_text(
@@ -234,6 +235,7 @@ def test_plugins_of_one_name_are_all_recorded_and_a_small_sample_gets_advice(tmp
     (outside,) = (out / "inputs").glob("*-mine.py")
     assert "def first" in (out / "inputs/first/mine.py").read_text() and "def second" in outside.read_text()
     page = (out / "report.html").read_text()
-    is_rough = any(limit.relative_mc_error > LARGE_ERROR for limit in results.select().values())
-    assert is_rough and "Give the samples more events" in page
+    rough = [replace(x, relative_mc_error=0.4) if x.coefficient == "b" else x for x in results.limits]
+    assert "15% for b. Give" in precision_advice(replace(results, limits=tuple(rough)))[0]
+    assert not precision_advice(results) and "Give the samples more events" not in page
     assert "signal at a =" in page and "signal at b =" in page and "Each fold has its own edges" not in page

@@ -3,6 +3,7 @@
 The first sentence of a verb's docstring stands in the list of verbs, and must fit on its line there.
 """
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -58,6 +59,7 @@ def application() -> typer.Typer:
 
 def main() -> None:
     """Exit with 2 for a user's mistake, and with 1 when an external program or the system fails."""
+    gc.set_threshold(10_000)  # Python's 700 costs a sixth of the time to import and to draw.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     for number in (signal.SIGTERM, signal.SIGHUP):  # As after Ctrl-C, workers and batch jobs then end too.
         if signal.getsignal(number) == signal.SIG_DFL:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numba import njit
 
 from lhcreach.methods.summing import per_bin
 from lhcreach.records.arrays import Floats
@@ -79,22 +80,25 @@ def half_widths(sums: Floats, goal: Goal) -> Floats:
         overlaps[:, 2 * count :, 2 * count :],
     )
     own = own - mixed.mT @ np.linalg.solve(shifts + np.eye(shifts.shape[1]), mixed)
-    first, second = np.arange(count), count + np.arange(count)
-    widths = _crossings(own[:, first, first], own[:, first, second], own[:, second, second])
-    return np.where(starved.any(axis=1)[:, None], np.inf, widths)
+    return np.where(starved.any(axis=1)[:, None], np.inf, _crossings(own))
 
 
-def _crossings(ll: Floats, lq: Floats, qq: Floats) -> Floats:
-    """The mean distance from zero at which c^2 (ll + 2 lq c + qq c^2) reaches the critical value."""
-    if not qq.any():
-        return np.asarray(np.sqrt(CRITICAL / np.maximum(ll, np.exp(-80))))
-    low, high = np.full((2, *ll.shape), -40.0), np.full((2, *ll.shape), 40.0)
-    sides = np.array([-1, 1])[:, None, None]
-    for _ in range(24):
-        size = np.exp(middle := (low + high) / 2) * sides
-        outside = size**2 * (ll + size * (2 * lq + size * qq)) > CRITICAL
-        low, high = np.where(outside, low, middle), np.where(outside, middle, high)
-    return np.asarray(np.exp(high).mean(axis=0))
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _crossings(own: Floats) -> Floats:
+    """The mean distance from zero at which c^2 (ll + 2 lq c + qq c^2) reaches the critical value.
+
+    From the overlaps (candidates, terms, terms) of all linear and then all quadratic terms. It bisects log |c|.
+    """
+    count, steps = own.shape[1] // 2, np.exp(-80 / 2 ** np.arange(1, 25))
+    widths = np.zeros((len(own), count))
+    for row, n in np.ndindex(widths.shape):
+        ll, lq, qq = own[row, n, n], own[row, n, count + n], own[row, count + n, count + n]
+        for edge in (-np.exp(40), np.exp(40)):
+            for step in steps:
+                c = edge * step
+                edge = c if c * c * (ll + c * (2 * lq + c * qq)) > CRITICAL else edge
+            widths[row, n] += abs(edge) / 2 if qq else np.sqrt(CRITICAL / max(ll, np.exp(-80))) / 2
+    return widths
 
 
 def _costs(sums: Floats, goal: Goal) -> Floats:

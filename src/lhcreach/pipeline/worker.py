@@ -1,6 +1,7 @@
 """A local worker, as a program of its own, so that a user's script needs no ``__main__`` guard."""
 
 import asyncio
+import gc
 import os
 import shutil
 import signal
@@ -42,5 +43,6 @@ async def _work(address: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(10_000)  # As in the command.
     threading.Thread(target=_end_with_the_run, daemon=True).start()
     asyncio.run(_work(sys.argv[1]))

@@ -18,12 +18,14 @@ MODULES = {
     "chain_ttbar": ("chain-ttbar",),
     "chain_vlq": ("chain-vlq",),
     "weights": ("weights", "weights-helicity"),
-    "observables": ("observables",),
+    "observables": ("observables", "observables-small"),
+    "madminer": ("observables-madminer",),
     "edgeconv": ("edgeconv-train", "edgeconv-score"),
     "gatv2": ("gatv2-train", "gatv2-train-vlq"),
-    "statistics": ("cls-limit", "toys"),
+    "statistics": ("cls-limit", "cls-limit-small", "toys"),
+    "commands": ("observables-cli", "cls-limit-cli"),
 }
-"""Each module's ``run()`` gives at least these rows. One whose rows an earlier module gave is skipped."""
+"""Each module's ``run()`` gives these rows, if its peer installs. One whose rows an earlier module gave is skipped."""
 NAMES = tuple(name for names in MODULES.values() for name in names)
 
 
@@ -34,7 +36,7 @@ def collect(wanted: Collection[str]) -> list[Comparison]:
             print(f"Measuring {', '.join(missing)}", file=sys.stderr)
             with redirect_stdout(sys.stderr):
                 rows |= {row.name: row for row in import_module(f"benchmarks.{module}").run()}
-    return [rows[name] for name in NAMES if name in wanted]
+    return [rows[name] for name in NAMES if name in wanted and name in rows]
 
 
 def _rounded(number: float) -> str:

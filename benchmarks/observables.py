@@ -1,28 +1,26 @@
 """From a slim Delphes file to the 18 observables of arXiv:1807.02130, against a hand-written script."""
 
+import operator
 import tempfile
 import time
 import timeit
-from collections.abc import Callable
-from functools import reduce
-from operator import add
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import awkward as ak
 import numpy as np
 import uproot
-import vector
 
 from benchmarks.measure import Comparison
+from benchmarks.peers.by_hand import LEAVES, PAIRS, SYSTEMS, by_hand
 from lhcreach.analysis import select
 from lhcreach.analysis.synthetic import synthetic_events
 from lhcreach.config.selection import Selection
 from lhcreach.events import read_events
 from lhcreach.records.arrays import Floats
 
-EVENTS = 200_000
-PAIRS = (("l1", "l2"), ("b1", "b2"), ("b1", "l1"), ("b2", "l2"), ("add1", "add2"))
-SYSTEMS = (*PAIRS, ("b1", "b2", "add1", "add2"), ("l1", "l2", "b1", "b2", "add1", "add2"))
+EVENTS, FEW = 200_000, 2_000
+PEER = "uproot, awkward and vector by hand"
 
 SELECTION = Selection.model_validate(
     {
@@ -39,11 +37,11 @@ SELECTION = Selection.model_validate(
         },
     }
 )
-_LEAVES = {"pt": "PT", "eta": "Eta", "phi": "Phi"}
 _BRANCHES = {
-    "Jet": ("jets", _LEAVES | {"mass": "Mass", "btag": "BTag", "tautag": "TauTag", "flavor": "Flavor"}),
-    "Electron": ("electrons", _LEAVES | {"charge": "Charge"}),
-    "Muon": ("muons", _LEAVES | {"charge": "Charge"}),
+    "Jet": ("jets", LEAVES | {"mass": "Mass", "btag": "BTag", "tautag": "TauTag", "flavor": "Flavor"}),
+    "Electron": ("electrons", LEAVES | {"charge": "Charge"}),
+    "Muon": ("muons", LEAVES | {"charge": "Charge"}),
+    "Photon": ("photons", LEAVES | {"mass": "E"}),
 }
 
 
@@ -71,67 +69,36 @@ def write_delphes(path: Path, count: int) -> None:
         ak.zip({"Number": np.arange(count), "Weight": np.ones(count, np.float32)})
     )
     with uproot.recreate(path) as file:
-        types = {name: array.type.content for name, array in branches.items()}
-        tree = file.mktree("Delphes", types, field_name=lambda outer, inner: f"{outer}.{inner}")
-        tree.extend(branches)
+        # As in Delphes, a branch "Jet" counts what "Jet.PT" holds.
+        types = {f"{name}.": array.type.content for name, array in branches.items()}
+        tree = file.mktree("Delphes", types, counter_name=lambda name: name[:-1], field_name=operator.add)
+        tree.extend(dict(zip(types, branches.values(), strict=True)))
 
 
 def ours(path: Path) -> dict[str, Floats]:
     return select(read_events([path], cross_section_pb=1.0), SELECTION, path.parent).observables
 
 
-def _momenta(tree: uproot.TTree, branch: str, mass: float | None = None) -> ak.Array:
-    fields = {field: tree[f"{branch}.{leaf}"].array() for field, leaf in _LEAVES.items()}
-    fields["mass"] = tree[f"{branch}.Mass"].array() if mass is None else ak.full_like(fields["pt"], mass)
-    return vector.zip(fields)
-
-
-def _nearest_and_rest(jets: ak.Array, lepton: ak.Array) -> tuple[ak.Array, ak.Array]:
-    is_nearest = ak.local_index(jets) == ak.argmin(jets.deltaR(lepton), axis=1)
-    return jets[is_nearest][:, 0], jets[~is_nearest]
-
-
-def by_hand(path: Path) -> dict[str, Floats]:
-    """The same numbers with uproot, awkward and vector, reading only the leaves that they need."""
-    with uproot.open(path) as file:
-        tree = file["Delphes"]
-        leptons = ak.concatenate(
-            [_momenta(tree, "Electron", 0.000511), _momenta(tree, "Muon", 0.105658)], axis=1
-        )
-        jets, btag = _momenta(tree, "Jet"), tree["Jet.BTag"].array()
-        met = tree["MissingET.MET"].array()[:, 0]
-    leptons = leptons[(leptons.pt > 20) & (abs(leptons.eta) < 2.4)]
-    good = (jets.pt > 30) & (abs(jets.eta) < 2.5)
-    tags = ak.sum(good & (btag != 0), axis=1)
-    passing = (ak.num(leptons) == 2) & (met > 30) & (ak.sum(good, axis=1) >= 4) & (tags >= 2)
-    leptons, jets = leptons[passing], jets[passing][good[passing]][:, :4]
-    leptons = leptons[ak.argsort(leptons.pt, ascending=False)]
-    named = {"l1": leptons[:, 0], "l2": leptons[:, 1]}
-    named["b1"], jets = _nearest_and_rest(jets, named["l1"])
-    named["b2"], jets = _nearest_and_rest(jets, named["l2"])
-    named["add1"], named["add2"] = jets[:, 0], jets[:, 1]
-    cartesian = {name: momentum.to_xyzt() for name, momentum in named.items()}
-    values = {f"dr_{a}_{b}": named[a].deltaR(named[b]) for a, b in PAIRS}
-    for names in SYSTEMS:
-        values[f"m_{'_'.join(names)}"] = reduce(add, (cartesian[name] for name in names)).mass
-    values |= {f"pt_{name}": named[name].pt for name in SYSTEMS[-1]}
-    return {name: ak.to_numpy(value) for name, value in values.items()}
-
-
-def _rate(analyse: Callable[[Path], object], path: Path) -> float:
+def _rate(analyse: Callable[[Path], object], path: Path, count: int) -> float:
     """Events per second of processor time, the best of three."""
-    return EVENTS / min(timeit.repeat(lambda: analyse(path), timer=time.process_time, number=1, repeat=3))
+    return count / min(timeit.repeat(lambda: analyse(path), timer=time.process_time, number=1, repeat=3))
+
+
+def assert_same(found: Mapping[str, Floats], expected: Mapping[str, Floats]) -> None:
+    """The peers compute in single precision, which costs light pairs of hard objects their mass."""
+    for name, values in expected.items():
+        np.testing.assert_allclose(found[name], values, rtol=1e-3, atol=0.5 if name[0] == "m" else 1e-5)
+
+
+def compared(name: str, count: int, folder: Path) -> Comparison:
+    write_delphes(path := folder / f"{name}.root", count)
+    assert_same(ours(path), by_hand(path))
+    return Comparison(name, "events/s", _rate(ours, path, count), _rate(by_hand, path, count), PEER)
 
 
 def run() -> list[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "events.root"
-        write_delphes(path, EVENTS)
-        expected = by_hand(path)
-        for name, values in ours(path).items():
-            # The script computes in single precision, which costs light pairs of hard objects their mass.
-            np.testing.assert_allclose(
-                values, expected[name], rtol=1e-3, atol=0.5 if name[0] == "m" else 1e-5
-            )
-        rates = _rate(ours, path), _rate(by_hand, path)
-    return [Comparison("observables", "events/s", *rates, "uproot, awkward and vector by hand")]
+        return [
+            compared("observables", EVENTS, Path(folder)),
+            compared("observables-small", FEW, Path(folder)),
+        ]

@@ -23,7 +23,10 @@ from lhcreach.theory.four_heavy import COEFFICIENTS
 def calls(monkeypatch: pytest.MonkeyPatch) -> list[str]:
     """The modules that ran. Each is replaced by one that chatters and gives made-up rows."""
     ran: list[str] = []
-    for module, names in {**command.MODULES, "chain": ("chain-ttbb", "weights")}.items():
+    for module, names in {
+        **command.MODULES,
+        "chain": (*command.MODULES["chain"], *command.MODULES["weights"]),
+    }.items():
 
         def run(module: str = module, names: tuple[str, ...] = names) -> list[Comparison]:
             print("chatter")

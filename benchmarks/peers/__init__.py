@@ -1,0 +1,1 @@
+"""The peers' own programs, which import nothing of lhcreach."""

@@ -39,6 +39,8 @@ def test_a_tiny_run_finds_the_papers_rate_limits_and_draws_all_its_figures(tmp_p
         assert (high - low) / (item.high - item.low) == pytest.approx(1, abs=0.25)
     assert results.select()["cQb1"].intervals[-1][1] < results.select(method="rate")["cQb1"].intervals[-1][1]
     assert len(list((tmp_path / "figures").glob("paper-*.pdf"))) == 14
+    acceptance = (tmp_path / "tables" / "acceptance.csv").read_text().splitlines()[1].split(",")[3].split()[0]
+    assert float(acceptance) == pytest.approx(results.samples[0].selected_pb / 0.078, abs=0.001)
     stores = [
         path
         for path in cache.root.glob("events/*/events.parquet")

@@ -3,8 +3,11 @@
 import numpy as np
 
 from lhcreach.config.statistics import Method
+from lhcreach.events.table import Events
+from lhcreach.methods.binning import OUTSIDE
 from lhcreach.methods.measured import measured_yields
 from lhcreach.methods.outcome import Outcome
+from lhcreach.methods.summing import per_bin
 from lhcreach.methods.tables import FB_PER_PB, term_weights
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Band, Bars, Figure, Layer, Panel, Section, Table
@@ -29,14 +32,22 @@ def _measured(outcome: Outcome, m_cut_gev: float | None = None) -> Yields:
     return measured_yields(outcome.study, "rate", PAPER, paper_scenario(outcome, m_cut_gev), outcome.tables)
 
 
+def _acceptances(fiducial: Events, selected: Events, terms: list[str]) -> tuple[Floats, Floats]:
+    """With their errors. A selected event's weight holds its chance to be tagged."""
+    weights, order = term_weights(fiducial, terms), np.argsort(fiducial.ids)
+    places = order[np.searchsorted(fiducial.ids, selected.ids, sorter=order) % len(order)]
+    places[fiducial.ids[places] != selected.ids] = OUTSIDE
+    kept, totals = per_bin(term_weights(selected, terms), places, len(order)).T, weights.sum(axis=0)
+    acceptance = kept.sum(axis=0) / totals
+    return acceptance, np.linalg.norm(kept - acceptance * weights, axis=0) / np.abs(totals)
+
+
 def _terms(outcome: Outcome) -> tuple[Figure, Table]:
-    """An acceptance's error is binomial, with the weights of all fiducial events."""
     table, names = outcome.tables[0], list(outcome.study.coefficients)
     assert table.fiducial is not None
-    weights = term_weights(table.fiducial, ["1", *names, *(f"{name}*{name}" for name in names)])
-    passed, totals = np.isin(table.fiducial.ids, table.events.ids), weights.sum(axis=0)
-    acceptance = passed @ weights / totals
-    errors = np.sqrt((((passed[:, None] - acceptance) * weights) ** 2).sum(axis=0)) / np.abs(totals)
+    terms = ["1", *names, *(f"{name}*{name}" for name in names)]
+    acceptance, errors = _acceptances(table.fiducial, table.events, terms)
+    totals = term_weights(table.fiducial, terms).sum(axis=0)
     p1, p2 = np.split(totals[1:] / totals[0], 2)
     rows = [["SM", "", "", f"{acceptance[0]:.3f} ± {errors[0]:.3f}", ""]] + [
         [

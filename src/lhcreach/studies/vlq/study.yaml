@@ -245,7 +245,14 @@ networks:
   gcn: {<<: *network, layer: gcn}
   sage: {<<: *network, layer: sage}
   plain: {<<: *network, loss: plain}
-  optimal: {ensemble: 1, training: {epochs: 10}}
+  optimal:  # The same graph and layers, which here learn the likelihood ratio.
+    graph: graph.py:event_graph
+    objects: {}
+    layer: gatv2
+    convolutions: [32, 32, 32, 32, 32]
+    residual: true
+    hidden: [96, 96]
+    training: {learning_rate: 0.005, weight_decay: 0.1, epochs: 5, most_steps: 150}
 
 methods:
   gnn-pretrained:

@@ -10,6 +10,7 @@ from lhcreach.cli.options import Cite, Cluster, Out, Overrides, ScaleName, Study
 
 if TYPE_CHECKING:
     from lhcreach.pipeline.run import Run
+    from lhcreach.records.results import Results
 
 
 def _verb(stage: Callable[["Run", Path], None]) -> Callable[..., None]:
@@ -35,7 +36,14 @@ def _verb(stage: Callable[["Run", Path], None]) -> Callable[..., None]:
 def _finish(opened: "Run", out: Path) -> None:
     from lhcreach.cli.summary import print_results
 
-    print_results(opened.finish(out), opened.study)
+    shown = list["Results"]()
+
+    def show_once(results: "Results") -> None:
+        if not shown:
+            print_results(results, opened.study)
+        shown.append(results)
+
+    show_once(opened.finish(out, show_once))
     print(f"The report is {out / 'report.html'}")
 
 

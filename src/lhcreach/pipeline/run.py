@@ -143,21 +143,22 @@ class Run:
     def out_folder(self, out: str | Path | None) -> Path:
         return Path(out or re.sub(r"[^\w+-]", "-", self.study.name)[:200] + "-results").expanduser()
 
-    def finish(self, out: Path) -> Results:
-        """Writes every output into ``out``."""
+    def finish(self, out: Path, announce: Callable[[Results], object] = lambda _: None) -> Results:
+        """Writes every output into ``out``. Results that are not in the cache are announced before their report."""
         publishing.refuse_foreign_files(out)
         self._refuse_own_inputs(out)
         if self.cache.is_building("runs", key := self.key):
             self.executor.console.print("Another run is making these results. Waiting for it.")
-        self.cache.build("runs", key, self._write_all)
+        self.cache.build("runs", key, partial(self._write_all, announce))
         self.publish(self.cache.files("runs", key), out, replacing=True)
         return read_results(out / "results.json")
 
-    def _write_all(self, folder: Path) -> None:
+    def _write_all(self, announce: Callable[[Results], object], folder: Path) -> None:
         (tables, lessons, networks), study = self._learn(), self.study
         samples = self._write_tables(tables, networks, folder)
         fits = with_all_events(make_fits(study, tables, self.executor), samples, tables, study, self.executor)
         write_results(results := self._results(tables, fits), folder / "results.json")
+        announce(results)
         write_provenance(study, self.source, self.stored, folder)
         by_name, with_fewer = {n.name: n for n in networks}, self._with_fewer(tables, lessons)
         outcome = Outcome(study, tables, by_name, fits, results, self.executor.map, with_fewer)

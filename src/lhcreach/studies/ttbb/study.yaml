@@ -91,6 +91,7 @@ networks:
       right: {value: nn_tR / (nn_tR + nn_SM), label: '$P(t_R) / (P(t_R) + P(\mathrm{SM}))$'}
       eft: {value: nn_tL + nn_tR, label: '$P(t_L) + P(t_R)$'}
       handedness: {value: nn_tL / (nn_tL + nn_tR), label: '$P(t_L) / (P(t_L) + P(t_R))$'}
+  optimal: {training: {epochs: 8}}   # The validation loss is least by then.
 
 methods:
   rate:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from lhcreach.cli.terminal import note_marks, print_notes, print_table
+from lhcreach.cli.terminal import print_table
 from lhcreach.records.limits import Fisher, Impact, Limit, SearchResult
-from lhcreach.records.wording import heading, interval_text, number_text, percent_text
+from lhcreach.records.wording import heading, interval_text, note_marks, number_text, percent_text
 
 
 def print_limits(limits: Sequence[Limit]) -> None:
@@ -17,7 +17,8 @@ def print_limits(limits: Sequence[Limit]) -> None:
         lines = dict.fromkeys((limit.coefficient, limit.order) for limit in group)
         rows = [[*line, *(cells.get((*line, kind), "") for kind in kinds)] for line in lines]
         print_table(title, ["coefficient", "order", *kinds], rows)
-        print_notes(marks)
+        for note, mark in marks.items():
+            print(mark, note)
 
 
 def print_search(result: SearchResult) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lhcreach.cli.terminal import MC_ERROR, note_marks, print_notes, print_table
+from lhcreach.cli.terminal import MC_ERROR, print_table
 from lhcreach.config.study import Study
 from lhcreach.methods.tables import Table
 from lhcreach.records.results import Results
@@ -12,14 +12,9 @@ from lhcreach.report.sections.samples import cutflow_table
 
 def print_results(results: Results, study: Study) -> None:
     table = answer_tables(results, study, [study.headline_method])[0]
+    print_table(table.caption, table.header, table.rows)
     if not study.search:
-        print_table(table.caption, table.header, table.rows)
         print(MC_ERROR, *precision_advice(results), sep="\n")
-        return
-    marks = note_marks(row[-1] for row in table.rows)
-    rows = [[*row[:-1], marks.get(row[-1], "")] for row in table.rows]
-    print_table(table.caption, [*table.header[:-1], ""], rows)
-    print_notes(marks)
 
 
 def print_cutflows(tables: Sequence[Table], study: Study) -> None:

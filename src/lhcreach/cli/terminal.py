@@ -18,17 +18,3 @@ def print_table(
     for row in rows:
         table.add_row(*map(Text, row))
     Console(stderr=stderr).print(Text(f"\n{title}", "bold"), table, sep="\n")
-
-
-def note_marks(notes: Iterable[str]) -> dict[str, str]:
-    """The mark by which a table refers to each note.
-
-    >>> note_marks(["flat", "", "noise", "flat"])
-    {'flat': '(1)', 'noise': '(2)'}
-    """
-    return {note: f"({number})" for number, note in enumerate(dict.fromkeys(filter(None, notes)), 1)}
-
-
-def print_notes(marks: dict[str, str]) -> None:
-    for note, mark in marks.items():
-        print(mark, note)

@@ -1,7 +1,7 @@
 """What a run finds, and ``results.json``."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,7 @@ from lhcreach.records.display import Display
 from lhcreach.records.limits import Limit, Order, SearchResult
 from lhcreach.records.normalisation import Normalisation
 from lhcreach.records.points import Point, spelt
-from lhcreach.records.wording import interval_text, percent_text
+from lhcreach.records.wording import interval_text, note_marks, percent_text
 
 MOST_REACHES_SHOWN = 12
 
@@ -95,14 +95,9 @@ class Results:
         return _reach_display(self, title) if self.reach else _limit_display(self, title)
 
 
-def _marks(notes: Iterable[str]) -> dict[str, str]:
-    """A number for each different note."""
-    return {note: f"({number})" for number, note in enumerate(dict.fromkeys(filter(None, notes)), 1)}
-
-
 def _limit_display(results: Results, title: str) -> Display:
     columns = {kind: results.select(kind=kind) for kind in ("individual", "profiled")}
-    marks = _marks(limit.note for column in columns.values() for limit in column.values())
+    marks = note_marks(limit.note for column in columns.values() for limit in column.values())
 
     def cell(limit: Limit | None) -> str:
         if limit is None:
@@ -123,7 +118,7 @@ def _reach_display(results: Results, title: str) -> Display:
     wanted = (head.method, head.scenario, head.luminosity_fb)
     own = [reach for reach in results.reach if (reach.method, reach.scenario, reach.luminosity_fb) == wanted]
     shown, more = own[:MOST_REACHES_SHOWN], own[MOST_REACHES_SHOWN:]
-    marks = _marks(reach.note for reach in shown)
+    marks = note_marks(reach.note for reach in shown)
     rows = [
         [
             *map(spelt, reach.signal.values()),

@@ -1,7 +1,7 @@
 """Results in words, the same in the terminal and in tables."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from lhcreach.records.limits import Interval, Limit, SearchResult
 
@@ -46,3 +46,12 @@ def interval_text(intervals: Sequence[Interval]) -> str:
     lows = ("(-inf" if low is None else f"[{low:.{digits}g}" for low, _ in intervals)
     highs = ("inf)" if high is None else f"{high:.{digits}g}]" for _, high in intervals)
     return " U ".join(f"{low}, {high}" for low, high in zip(lows, highs, strict=True))
+
+
+def note_marks(notes: Iterable[str]) -> dict[str, str]:
+    """The mark by which a table refers to each note.
+
+    >>> note_marks(["flat", "", "noise", "flat"])
+    {'flat': '(1)', 'noise': '(2)'}
+    """
+    return {note: f"({number})" for number, note in enumerate(dict.fromkeys(filter(None, notes)), 1)}

@@ -60,9 +60,9 @@ def _name_cells(axes: Axes, layer: Heatmap, inches: float, cell_inches: float) -
 def _briefly(value: float) -> str:
     """
     >>> [_briefly(value) for value in (123.4, 12.34, 1.234, 0.1234, 0.001234)]
-    ['123', '12', '1.2', '0.12', '0.00']
+    ['123', '12', '1.2', '0.12', '0.001']
     """
-    return f"{value:.{0 if value >= 10 else 1 if value >= 1 else 2}f}"
+    return f"{value:.1g}" if value < 0.01 else f"{value:.{0 if value >= 10 else 1 if value >= 1 else 2}f}"
 
 
 def _annotate(axes: Axes, mesh: QuadMesh, x: Floats, y: Floats, z: Floats, cell_inches: float) -> None:

@@ -8,6 +8,7 @@ from lhcreach.methods.outcome import Outcome
 from lhcreach.records.document import Block, Figure, Paragraph, Section, Table
 from lhcreach.records.points import spelt
 from lhcreach.records.results import Reach, Results
+from lhcreach.records.wording import note_marks
 from lhcreach.report.sections.gains import gain_table
 from lhcreach.report.sections.grids import scan_label
 from lhcreach.report.sections.regions import forest_panel, interval_series
@@ -50,12 +51,14 @@ def _levels(study: Study) -> str:
 def _reach_table(results: Results, methods: Sequence[str], study: Study, search: Search) -> Table:
     """What all rows share stands in the caption."""
     listed = _listed(results, methods, search)
+    several = any(reach.method != results.headline.method for reach in listed)
     first = listed[0].signal if listed else {}
     varied = [name for name, value in first.items() if any(reach.signal[name] != value for reach in listed)]
     shared = point_text({name: value for name, value in first.items() if name not in varied})
+    marks = note_marks(reach.note for reach in listed)
     rows = [
         [
-            reach.method,
+            *[reach.method] * several,
             *(spelt(reach.signal[name]) for name in varied),
             reach.scenario,
             f"{reach.luminosity_fb:g}",
@@ -63,14 +66,16 @@ def _reach_table(results: Results, methods: Sequence[str], study: Study, search:
                 "none" if value is None else f"{value:.0f}"
                 for value in (reach.discovery_gev, reach.exclusion_gev)
             ),
-            reach.note,
+            marks.get(reach.note, ""),
         ]
         for reach in listed
     ]
     subject = scan_label(search, search.mass) + (f" for {shared}" if shared else "")
-    header = ["method", *varied, "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
-    caption = f"Expected reach in {subject}: discovery at 5σ and exclusion at {_levels(study)}."
-    return Table("reach" if len(methods) == 1 else "reach-methods", caption, header, rows)
+    header = [*["method"] * several, *varied, "scenario", "fb⁻¹", "discovery", "exclusion", "note"]
+    whose = "" if several else f" of '{results.headline.method}'"
+    caption = f"Expected reach{whose} in {subject}: discovery at 5σ and exclusion at {_levels(study)}."
+    caption += "".join(f" {mark} {note}" for note, mark in marks.items())
+    return Table("reach-methods" if several else "reach", caption, header, rows)
 
 
 def answer_tables(results: Results, study: Study, methods: Sequence[str]) -> list[Table]:

@@ -14,6 +14,7 @@ from lhcreach.events import read_events
 from lhcreach.events.lhe import read_lhe
 from lhcreach.events.table import Events
 from lhcreach.records.arrays import Floats, Ints
+from lhcreach.simulation.chunks import Chunk
 from lhcreach.simulation.weights import with_polynomial_weights
 
 SIZES = (25, 225)
@@ -40,7 +41,10 @@ def _one_subprocess(events: Events) -> Ints:
 
 def run() -> list[Comparison]:
     with open_ttbb() as study:
-        process, chunk = StockProcess.at(study, ALL_TEN), first_chunks(study)[0]
+        return _compared(StockProcess.at(study, ALL_TEN), first_chunks(study)[0])
+
+
+def _compared(process: StockProcess, chunk: Chunk) -> list[Comparison]:
     assert chunk.weighting is not None
     weighting, events = chunk.weighting, read_events(lhe := process.cached_events())
     rows, points = _one_subprocess(events)[: SIZES[-1]], basis_points(weighting.target.coefficients)

@@ -1,6 +1,7 @@
 """Whole studies on event files, which need no toolchain."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 import lhcreach
 from lhcreach.cli.main import application
 from lhcreach.inference import limits
-from lhcreach.pipeline.executor import InProcess
+from lhcreach.pipeline.executor import LIGHT_BYTES, Executor, InProcess
 from lhcreach.pipeline.run import open_run
 from lhcreach.records.yields_file import read_yields
 from lhcreach.report.sections.answer import precision_advice
@@ -179,6 +180,23 @@ def test_a_search_finds_its_reach_between_grid_points_and_never_beyond_them(tmp_
     )
     assert any("Toys" in point.result.note for point in results.signal_points)
     assert len(list((tmp_path / "out" / "exports").glob("*/workspace.json"))) == 3
+
+    def advice(*errors):
+        pairs = zip(results.signal_points, errors, strict=True)
+        points = [replace(p, result=replace(p.result, relative_mc_error=error)) for p, error in pairs]
+        return precision_advice(replace(results, signal_points=points))
+
+    assert "at 1 of 3 grid points" in advice(0.1, 0.4, 0.2, 0.4, None, 0.4)[0]
+    assert not advice(0.1, 0.4, 0.1, 0.4, None, 0.4)
+
+
+def test_only_light_work_is_kept_from_local_workers(tmp_path):
+    (small := tmp_path / "small").write_bytes(b"event")
+    with (large := tmp_path / "large").open("wb") as file:
+        file.truncate(LIGHT_BYTES)
+    local, remote = Executor(progress=False), Executor(cluster="tcp://127.0.0.1:1", progress=False)
+    assert local.for_reading([small]).map("Asking", lambda _: os.getpid(), [0]) == [os.getpid()]
+    assert local.for_reading([small, large]) is local and remote.for_reading([small]) is remote
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from lhcreach.report.sections.samples import cutflow_table
 def print_results(results: Results, study: Study) -> None:
     table = answer_tables(results, study, [study.headline_method])[0]
     print_table(table.caption, table.header, table.rows)
-    if not study.search:
-        print(MC_ERROR, *precision_advice(results), sep="\n")
+    for note in [MC_ERROR] * (not study.search) + precision_advice(results):
+        print(note)
 
 
 def print_cutflows(tables: Sequence[Table], study: Study) -> None:

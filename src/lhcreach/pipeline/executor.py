@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -24,6 +24,8 @@ Result = TypeVar("Result")
 ATTEMPTS = 3
 AHEAD = 4
 """How many tasks a stream keeps submitted for each worker."""
+LIGHT_BYTES = 40_000_000
+"""Fewer are read, or selected, in about the time that local workers need to start."""
 SETTINGS = {
     # Yields with many terms reach tens of megabytes, and a user can do nothing about that.
     "distributed.admin.large-graph-warning-threshold": "1GB",
@@ -68,15 +70,13 @@ class Executor(ExitStack):
             return
         pool, tasks = self._connect().get_executor(pure=False), iter(tasks)
         ahead = ahead or AHEAD * (self._own.size if self._own else max(1, len(self._client.nthreads())))
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
         futures, changed = deque[Future[Result]](), threading.Event()
         failures = list[Future[Result]]()
-        with Progress(*columns, console=self.console, speed_estimate_period=900) as progress:
-            bar = progress.add_task(escape(f"{title:<28}"), total=count)
+        with self._bar(title, count) as advance:
 
             def finished(future: Future[Result]) -> None:
                 failures.extend([future] if future.cancelled() or future.exception() else [])
-                progress.advance(bar)
+                advance()
                 changed.set()
 
             while True:
@@ -91,6 +91,18 @@ class Executor(ExitStack):
                     if self._own:
                         self._own.revive()
                 yield self._result(title, failures[0] if failures else futures.popleft())
+
+    @contextmanager
+    def _bar(self, title: str, count: int) -> Iterator[Callable[[], None]]:
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+        hidden = self.console.quiet
+        with Progress(*columns, console=self.console, speed_estimate_period=900, disable=hidden) as progress:
+            yield partial(progress.advance, progress.add_task(escape(f"{title:<28}"), total=count))
+
+    def for_reading(self, files: Iterable[Path]) -> "Executor":
+        """For tasks whose work follows these files' size."""
+        is_light = not (self._cluster or self._client) and sum(f.stat().st_size for f in files) < LIGHT_BYTES
+        return InProcess(not self.console.quiet) if is_light else self
 
     def _result(self, title: str, future: Future[Result]) -> Result:
         from distributed import KilledWorker
@@ -136,15 +148,21 @@ class Executor(ExitStack):
 
 
 class InProcess(Executor):
-    """Runs the tasks one by one, for work that is itself a task."""
+    """Runs the tasks one by one, for work that is light, or is itself a task."""
 
-    def __init__(self) -> None:
-        super().__init__(progress=False)
+    def __init__(self, progress: bool = False) -> None:
+        super().__init__(progress=progress)
 
     def stream(
         self, title: str, tasks: Iterable[Callable[[], Result]], count: int, ahead: int | None = None
     ) -> Iterator[Result]:
-        return (task() for task in tasks)
+        if not count:
+            return
+        with self._bar(title, count) as advance:
+            for task in tasks:
+                result = task()
+                advance()
+                yield result
 
 
 def run_missing(

@@ -161,6 +161,7 @@ def select_samples(
     samples: Sequence[StoredSample], study: Study, folder: Path, cache: Cache, executor: Executor
 ) -> list[SelectedSample]:
     requests = selection_requests(samples, study, folder)
+    executor = executor.for_reading(piece.path for sample in samples for piece in sample.pieces)
     built(executor, "Selecting events", cache, "selected", {k: r for own in requests for k, r in own.items()})
     entries = ([cache.path("selected", key) for key in own] for own in requests)
     return within_memory([gathered(*pair) for pair in zip(samples, entries, strict=True)], study)

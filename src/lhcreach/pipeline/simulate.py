@@ -157,7 +157,8 @@ def _read_files(plans: Sequence[SamplePlan], cache: Cache, executor: Executor) -
         for name, request in requests
         for key, path in request.by_key.items()
     }
-    built(executor, "Reading event files", cache, "files", each)
+    paths = (path for _, request in requests for path in request.paths)
+    built(executor.for_reading(paths), "Reading event files", cache, "files", each)
     for name, request in requests:
         cache.build("files", request.key, partial(_for_sample, name, pool_into, request, cache))
 

@@ -124,12 +124,21 @@ def _definitions(study: Study) -> Iterator[Table]:
 
 def precision_advice(results: Results) -> list[str]:
     """What to do where the simulation is too small for the headline's limits."""
-    errors = {name: limit.relative_mc_error or 0 for name, limit in results.select().items()}
-    if not (names := [name for name, error in errors.items() if error > LARGE_ERROR]):
-        return []
-    return [
-        f"The Monte Carlo error exceeds {LARGE_ERROR:.0%} for {', '.join(names)}. Give the samples more events or, "
-        "where the SM leaves an operator's tail empty, a 'mixture' with a component near its limit."
+    lead, head = f"The Monte Carlo error exceeds {LARGE_ERROR:.0%}", results.headline
+    if names := [n for n, limit in results.select().items() if (limit.relative_mc_error or 0) > LARGE_ERROR]:
+        return [
+            f"{lead} for {', '.join(names)}. Give the samples more events, as a larger --scale does, or, where "
+            "the SM leaves an operator's tail empty, a 'mixture' with a component near its limit."
+        ]
+    rough = [
+        (found.relative_mc_error or 0) > LARGE_ERROR
+        for found in (point.result for point in results.signal_points)
+        if (found.method, found.scenario, found.luminosity_fb)
+        == (head.method, head.scenario, head.luminosity_fb)
+    ]
+    return any(rough) * [
+        f"{lead} at {sum(rough)} of {len(rough)} grid points. Few simulated events then decide which bins merge, "
+        "so a limit can move by far more than that error. Give the samples more events, as a larger --scale does."
     ]
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import redirect_stdout
@@ -12,6 +13,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from benchmarks.measure import Comparison
+from lhcreach.pipeline.local_cluster import ONE_THREAD
 
 MODULES = {
     "chain": ("chain-ttbb", "chain-ttbb-helicity"),
@@ -22,10 +24,11 @@ MODULES = {
     "madminer": ("observables-madminer",),
     "edgeconv": ("edgeconv-train", "edgeconv-score"),
     "gatv2": ("gatv2-train", "gatv2-train-vlq"),
+    "gpu": ("edgeconv-gpu", "gatv2-vlq-gpu", "optimal-gpu"),
     "statistics": ("cls-limit", "cls-limit-small", "toys"),
     "commands": ("observables-cli", "cls-limit-cli"),
 }
-"""Each module's ``run()`` gives these rows, if its peer installs. One whose rows an earlier module gave is skipped."""
+"""Each module's ``run()`` gives these rows, if the machine can. One whose rows an earlier module gave is skipped."""
 NAMES = tuple(name for names in MODULES.values() for name in names)
 
 
@@ -66,4 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
+    os.environ.update(
+        dict.fromkeys(ONE_THREAD, "1")
+    )  # As in a worker. Idle threads spin, which counts as time.
     main()

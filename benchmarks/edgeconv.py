@@ -1,7 +1,6 @@
 """The same edge-convolution network on the same graphs, here and in PyTorch Geometric, on one thread."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.geometric import Race
 from benchmarks.measure import Comparison
@@ -17,18 +16,17 @@ NETWORK = Network(
 )
 
 
-def _trees() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def trees(events: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """As top-pair events give them: ten nodes or a few more, joined both ways."""
     random, size = np.random.default_rng(0), 16
-    real = np.arange(size) < np.minimum(10 + random.poisson(0.8, (EVENTS, 1)), size)
-    adjacency = np.zeros((EVENTS, size, size), bool)
+    real = np.arange(size) < np.minimum(10 + random.poisson(0.8, (events, 1)), size)
+    adjacency = np.zeros((events, size, size), bool)
     for node in range(1, size):
-        adjacency[np.arange(EVENTS), node, random.integers(node, size=EVENTS)] = real[:, node]
-    nodes = random.normal(size=(EVENTS, size, FEATURES)).astype(np.float32)
+        adjacency[np.arange(events), node, random.integers(node, size=events)] = real[:, node]
+    nodes = random.normal(size=(events, size, FEATURES)).astype(np.float32)
     return nodes, adjacency | adjacency.swapaxes(1, 2), real
 
 
-@threadpool_limits.wrap(limits=1)
 def run() -> list[Comparison]:
-    race = Race(NETWORK, _trees())
+    race = Race(NETWORK, trees(EVENTS))
     return [race.training("edgeconv-train"), race.scoring("edgeconv-score")]

@@ -2,7 +2,6 @@
 
 import awkward as ak
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.geometric import Race
 from benchmarks.measure import Comparison
@@ -52,7 +51,6 @@ def hadronic_events(events: int, fewest_jets: int = 4, fewest_fatjets: int = 1) 
     return ak.Array({"jets": jets, "fatjets": fatjets, "met": met, "ht": ak.sum(jets.pt, axis=1)})
 
 
-@threadpool_limits.wrap(limits=1)
 def run() -> list[Comparison]:
     cliques = Graphs(_objects(np.random.default_rng(0), np.full(EVENTS, NODES))).padded()
     typed = event_graph(hadronic_events(EVENTS)).packed(len(VLQ.convolutions))

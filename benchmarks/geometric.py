@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -110,14 +110,21 @@ def peer_graphs(features: Features) -> list[Data]:
     ]
 
 
-def _rates(name: str, events: int, *works: Callable[[], object]) -> Comparison:
-    """Ours and the peer's take turns. Each is the best of a few runs, in CPU time."""
-    times = np.empty((REPEATS, len(works)))
+def rates(events: int, works: Sequence[Callable[[], object]], gpu: bool = False) -> list[float]:
+    """The works take turns. Each is the best of a few runs, in CPU time or, with a GPU, in wall time."""
+    times, clock = np.empty((REPEATS, len(works))), time.perf_counter if gpu else time.process_time
     for repeat, place in np.ndindex(times.shape):
-        start = time.process_time()
+        start = clock()
         works[place]()
-        times[repeat, place] = time.process_time() - start
-    return Comparison(name, "events/s", *(events / times.min(axis=0)).tolist(), PEER)
+        if gpu:
+            torch.cuda.synchronize()
+        times[repeat, place] = clock() - start
+    return (events / times.min(axis=0)).tolist()
+
+
+def train(network: Network, examples: Examples, gpu: bool) -> None:
+    """The whole of it, with the scaling of the inputs."""
+    train_member(network, examples, examples.take(examples.ids < 100), 0, Path(), gpu=gpu)
 
 
 class Race:
@@ -134,20 +141,15 @@ class Race:
         self.ours = build_module(network, scaling.inputs, self.classes, Path())
         torch.testing.assert_close(self._score(), self._score_peer(PeerNetwork(self.ours)))
 
-    def _train(self) -> None:
-        """The whole of it, with the scaling of the inputs."""
-        examples = Examples.plain(self.features, self.weights)
-        train_member(self.network, examples, examples.take(examples.ids < 100), 0, Path())
-
-    def _train_peer(self) -> None:
-        peer, training = PeerNetwork(self.ours).train(), self.network.training
+    def _train_peer(self, device: str) -> None:
+        peer, training = PeerNetwork(self.ours).to(device).train(), self.network.training
         optimiser = torch.optim.AdamW(
             peer.parameters(), training.learning_rate, weight_decay=training.weight_decay, fused=True
         )
         for _ in range(training.epochs):
             for batch in DataLoader(self.graphs, training.batch, shuffle=True):
                 optimiser.zero_grad()
-                nn.functional.cross_entropy(peer(batch), batch.y).backward()
+                nn.functional.cross_entropy(peer(batch.to(device)), batch.y).backward()
                 optimiser.step()
 
     def _score(self) -> torch.Tensor:
@@ -157,9 +159,19 @@ class Race:
     def _score_peer(self, peer: PeerNetwork) -> torch.Tensor:
         return torch.cat([peer.eval()(batch) for batch in DataLoader(self.graphs, SCORING_BATCH)])
 
-    def training(self, name: str) -> Comparison:
-        return _rates(name, self.network.training.epochs * len(self.graphs), self._train, self._train_peer)
+    def training(self, name: str, gpu: bool = False) -> Comparison:
+        examples, events = (
+            Examples.plain(self.features, self.weights),
+            self.network.training.epochs * len(self.graphs),
+        )
+        works = (
+            lambda: train(self.network, examples, gpu),
+            lambda: self._train_peer("cuda" if gpu else "cpu"),
+        )
+        return Comparison(name, "events/s", *rates(events, works, gpu), PEER)
 
     def scoring(self, name: str) -> Comparison:
         peer = PeerNetwork(self.ours)
-        return _rates(name, len(self.graphs), self._score, lambda: self._score_peer(peer))
+        return Comparison(
+            name, "events/s", *rates(len(self.graphs), (self._score, lambda: self._score_peer(peer))), PEER
+        )

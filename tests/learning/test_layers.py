@@ -15,8 +15,8 @@ from lhcreach.config.learning import Network
 from lhcreach.learning.features import Scaling, joined
 from lhcreach.learning.layers import LAYERS
 from lhcreach.learning.modules import build_module
+from lhcreach.learning.padded import propagate_padded
 from lhcreach.learning.products import multiply
-from lhcreach.learning.propagation import propagate_in_torch
 from lhcreach.studies.vlq.graph import event_graph
 
 EVENTS = 24
@@ -91,8 +91,18 @@ def test_both_paths_equal_pytorch_geometric_in_output_and_gradient(layer, residu
 
 
 def embedded_in_torch(module, inputs):
-    nodes, wiring = module.wired(*inputs)
-    return propagate_in_torch(nodes, module.layers, wiring, module.residual)
+    return propagate_padded(module.padded(*inputs), module.layers, module.residual)
+
+
+@each_layer
+@pytest.mark.parametrize("graphs", [plain_graphs, typed_graphs])
+def test_off_the_cpu_a_step_reads_no_value(layer, graphs):
+    module = module_for(
+        features := graphs(), layer=layer, convolutions=(16,) * 3, batch_norm=True, dropout=0.1
+    )
+    logits = module.to("meta").train()(*(tensor.to("meta") for tensor in tensors(features)))
+    logits.sum().backward()
+    assert logits.shape == (EVENTS, 3) and all(weight.grad.is_meta for weight in module.parameters())
 
 
 @each_layer

@@ -35,27 +35,31 @@ def point_odds(head: nn.Module, heads: Mapping[str, Tensor], embeddings: Tensor)
 
 
 class _Sampler:
-    """Draws each point's signal, and background mostly where the classifier still takes it for signal."""
+    """Draws each point's signal, and background mostly where the classifier still takes it for signal.
+
+    It draws on the CPU, since a GPU's running sums differ from run to run.
+    """
 
     def __init__(self, head: nn.Module, embeddings: Tensor, weights: Tensor, points: int) -> None:
         self.embeddings, background, signal = embeddings, weights[:, 0], weights[:, 1]
-        own = signal * (weights[:, 2] == torch.arange(points, device=weights.device)[:, None])
+        own = signal * (weights[:, 2] == torch.arange(points)[:, None])
         self.signal = own / own.sum(dim=1, keepdim=True).clamp(min=1e-30)
         self.background = background / background.sum()
-        chance = self.background.abs() * head(embeddings).softmax(dim=1)[:, 1]
+        chance = self.background.abs() * head(embeddings).softmax(dim=1)[:, 1].cpu()
         self.chance = chance / chance.sum() + (background != 0) / (background != 0).sum()
         self.totals = self.signal.abs().cumsum(dim=1)
 
     def draw(self, count: int) -> tuple[Tensor, Tensor]:
         """Embeddings (points, 2 count, width), signal first, and weights that estimate each class's whole."""
-        marks = torch.rand(len(self.totals), count, device=self.totals.device) * self.totals[:, -1:]
+        marks = torch.rand(len(self.totals), count) * self.totals[:, -1:]
         own = torch.searchsorted(self.totals, marks).clamp(max=len(self.embeddings) - 1)
         other = torch.multinomial(self.chance, count, replacement=True).expand_as(own)
         weights = (
             self.signal.gather(1, own).sign() * self.totals[:, -1:],
             self.background[other] * self.chance.sum() / self.chance[other],
         )
-        return self.embeddings[torch.cat([own, other], dim=1)], torch.cat(weights, dim=1) / count
+        drawn = self.embeddings[torch.cat([own, other], dim=1)]
+        return drawn, (torch.cat(weights, dim=1) / count).to(drawn.device)
 
 
 def _losses(head: nn.Module, heads: Heads, embeddings: Tensor, weights: Tensor) -> Tensor:
@@ -71,7 +75,7 @@ def fine_tune(
     points: int,
     settings: FineTuning,
 ) -> Heads:
-    """Each set is embeddings (events, width) and weights (events, 3): as background, as signal, and the point.
+    """Each set is embeddings (events, width) and, on the CPU, (events, 3): background weight, signal weight, point.
 
     Dropout is off, and batch normalisation keeps the statistics of the first training.
     """

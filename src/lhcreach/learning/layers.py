@@ -1,4 +1,4 @@
-"""The graph layers, each with its ReLU: in plain torch for any device, and with its kernels for the CPU."""
+"""The graph layers, each with its ReLU: in plain torch for a GPU, and with its kernels for the CPU."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
@@ -12,21 +12,14 @@ from lhcreach.learning.edges import Edges
 from lhcreach.learning.messages import Pair, Rows
 
 
-def sum_by(values: Tensor, group: Tensor, groups: int) -> Tensor:
-    """(items, width) to (groups, width)."""
-    return values.new_zeros(groups, values.shape[1]).index_add_(0, group, values)
+def _degrees(links: Tensor) -> Tensor:
+    """(events, targets, 1), and at least one."""
+    return links.sum(dim=2, keepdim=True).clamp(min=1)
 
 
-def mean_by(values: Tensor, group: Tensor, groups: int) -> Tensor:
-    """(items, width) to (groups, width); zero for an empty group."""
-    return sum_by(values, group, groups) / torch.bincount(group, minlength=groups).clamp(min=1)[:, None]
-
-
-def _ends(edges: Edges, device: torch.device) -> tuple[Tensor, Tensor, int]:
-    """Each edge's target and source, (edges,), and the number of targets."""
-    count = len(edges.starts) - 1
-    targets, sources = np.arange(count).repeat(np.diff(edges.starts)), edges.sources.astype(np.int64)
-    return torch.as_tensor(targets, device=device), torch.as_tensor(sources, device=device), count
+def mean_of(nodes: Tensor, links: Tensor) -> Tensor:
+    """(events, targets, width): the mean of the nodes that each target hears, or zero."""
+    return links.to(nodes.dtype) @ nodes / _degrees(links)
 
 
 def _glorot(inputs: int, outputs: int, bias: bool) -> nn.Linear:
@@ -36,7 +29,7 @@ def _glorot(inputs: int, outputs: int, bias: bool) -> nn.Linear:
 
 
 class Layer(nn.Module, ABC):
-    """Takes a round's nodes (nodes, inputs) with its edges, and gives its targets (targets, outputs)."""
+    """Takes nodes (events, nodes, inputs) and links (events, targets, sources), and gives (events, nodes, outputs)."""
 
     loops: ClassVar[bool] = False
     """Whether a target also hears itself."""
@@ -62,10 +55,11 @@ class EdgeConv(Layer):
         self.theta = nn.Linear(inputs, outputs, bias=False)
         self.phi = nn.Linear(inputs, outputs)
 
-    def forward(self, nodes: Tensor, edges: Edges) -> Tensor:
-        targets, sources, count = _ends(edges, nodes.device)
+    def forward(self, nodes: Tensor, links: Tensor) -> Tensor:
         sent = self.theta(nodes)
-        return mean_by(torch.relu(sent[sources] + (self.phi(nodes) - sent)[targets]), targets, count)
+        pairs = torch.relu(sent[:, None] + (self.phi(nodes) - sent)[:, :, None])
+        heard: Tensor = (pairs * links[..., None]).sum(dim=2)
+        return heard / _degrees(links)
 
     def weights(self) -> tuple[list[Tensor], list[Tensor]]:
         return [self.theta.weight, self.phi.weight], [self.phi.bias]
@@ -86,15 +80,11 @@ class GATv2(Layer):
         self.attention = nn.Parameter(nn.init.xavier_uniform_(torch.empty(1, outputs))[0])
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    def forward(self, nodes: Tensor, edges: Edges) -> Tensor:
-        targets, sources, count = _ends(edges, nodes.device)
-        sent = self.sent(nodes)[sources]
-        scores = nn.functional.leaky_relu(sent + self.own(nodes)[targets], messages.LEAK) @ self.attention
-        highest = scores.new_zeros(count).scatter_reduce(
-            0, targets, scores.detach(), "amax", include_self=False
-        )
-        odds = (scores - highest[targets]).exp()[:, None]
-        return torch.relu(sum_by(odds * sent, targets, count) / sum_by(odds, targets, count) + self.bias)
+    def forward(self, nodes: Tensor, links: Tensor) -> Tensor:
+        sent = self.sent(nodes)
+        pairs = nn.functional.leaky_relu_(sent[:, None] + self.own(nodes)[:, :, None], messages.LEAK)
+        scores = (pairs @ self.attention).where(links, torch.finfo(nodes.dtype).min)
+        return torch.relu(scores.softmax(dim=2) @ sent + self.bias)
 
     def weights(self) -> tuple[list[Tensor], list[Tensor]]:
         return [self.sent.weight, self.own.weight], [self.bias, self.attention, self.sent.bias, self.own.bias]
@@ -113,23 +103,18 @@ class GCN(Layer):
         self.sent = _glorot(inputs, outputs, bias=False)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    @staticmethod
-    def _shares(edges: Edges, nodes: int) -> Rows:
-        degrees, factors = np.diff(edges.starts), np.ones(nodes, np.float32)
-        factors[: len(degrees)] /= np.sqrt(degrees, dtype=np.float32)
-        shares: Rows = factors[: len(degrees)].repeat(degrees) * factors.take(edges.sources)
-        return shares
-
-    def forward(self, nodes: Tensor, edges: Edges) -> Tensor:
-        targets, sources, count = _ends(edges, nodes.device)
-        shares = nodes.new_tensor(self._shares(edges, len(nodes)))[:, None]
-        return torch.relu(sum_by(shares * self.sent(nodes)[sources], targets, count) + self.bias)
+    def forward(self, nodes: Tensor, links: Tensor) -> Tensor:
+        factors = _degrees(links).rsqrt()
+        return torch.relu(factors * links * factors.mT @ self.sent(nodes) + self.bias)
 
     def weights(self) -> tuple[list[Tensor], list[Tensor]]:
         return [self.sent.weight], [self.bias]
 
     def pass_messages(self, parts: Rows, vectors: Rows, edges: Edges) -> Pair:
-        return messages.mix(parts, vectors, edges.starts, edges.sources, self._shares(edges, len(parts)))
+        degrees, factors = np.diff(edges.starts), np.ones(len(parts), np.float32)
+        factors[: len(degrees)] /= np.sqrt(degrees, dtype=np.float32)
+        shares = factors[: len(degrees)].repeat(degrees) * factors.take(edges.sources)
+        return messages.mix(parts, vectors, edges.starts, edges.sources, shares)
 
 
 class SAGE(Layer):
@@ -139,9 +124,8 @@ class SAGE(Layer):
         super().__init__()
         self.sent, self.own = nn.Linear(inputs, outputs, bias=False), nn.Linear(inputs, outputs)
 
-    def forward(self, nodes: Tensor, edges: Edges) -> Tensor:
-        targets, sources, count = _ends(edges, nodes.device)
-        return torch.relu(mean_by(self.sent(nodes)[sources], targets, count) + self.own(nodes[:count]))
+    def forward(self, nodes: Tensor, links: Tensor) -> Tensor:
+        return torch.relu(mean_of(self.sent(nodes), links) + self.own(nodes))
 
     def weights(self) -> tuple[list[Tensor], list[Tensor]]:
         return [self.sent.weight, self.own.weight], [self.own.bias]

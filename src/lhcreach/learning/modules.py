@@ -14,6 +14,7 @@ from lhcreach.config.plugins import call_plugin
 from lhcreach.errors import UserError
 from lhcreach.learning.edges import Wiring, plain_wiring, typed_wiring
 from lhcreach.learning.layers import LAYERS, Layer
+from lhcreach.learning.padded import PaddedGraphs, plain_graphs, propagate_padded, typed_graphs
 from lhcreach.learning.propagation import propagate
 
 FIRST_GATE = 0.3
@@ -67,8 +68,14 @@ class GraphModule(nn.Module, ABC):
     def wired(self, *graphs: Tensor) -> tuple[Tensor, Wiring]:
         """The batch's real nodes (nodes, inputs), and how they are joined."""
 
+    @abstractmethod
+    def padded(self, *graphs: Tensor) -> PaddedGraphs:
+        """The same for a GPU."""
+
     def embed(self, *graphs: Tensor) -> Tensor:
         """(events, width)"""
+        if not graphs[0].is_cpu:
+            return propagate_padded(self.padded(*graphs), self.layers, self.residual)
         nodes, wiring = self.wired(*graphs)
         return propagate(nodes, self.layers, wiring, self.residual)
 
@@ -80,15 +87,19 @@ class GraphModule(nn.Module, ABC):
 
 def _real_nodes(nodes: Tensor, real: np.ndarray) -> Tensor:
     """(events, nodes, features) and (events, nodes) to (real nodes, features)."""
-    return nodes.flatten(0, 1).index_select(0, torch.as_tensor(np.flatnonzero(real), device=nodes.device))
+    return nodes.flatten(0, 1).index_select(0, torch.from_numpy(np.flatnonzero(real)))
 
 
 class GraphNetwork(GraphModule):
     """Takes nodes (events, nodes, inputs), adjacency (events, targets, sources) and real (events, nodes)."""
 
     def wired(self, *graphs: Tensor) -> tuple[Tensor, Wiring]:
-        adjacency, real = (tensor.contiguous().numpy(force=True) for tensor in graphs[1:])
+        adjacency, real = (tensor.contiguous().numpy() for tensor in graphs[1:])
         return _real_nodes(graphs[0], real), plain_wiring(adjacency, real, len(self.layers), self.loops)
+
+    def padded(self, *graphs: Tensor) -> PaddedGraphs:
+        nodes, adjacency, real = graphs
+        return plain_graphs(nodes, adjacency, real, len(self.layers))
 
 
 class TypedGraphNetwork(GraphModule):
@@ -104,12 +115,16 @@ class TypedGraphNetwork(GraphModule):
         self.embeddings = nn.ModuleList(nn.Linear(features, width) for features in inputs)
 
     def wired(self, *graphs: Tensor) -> tuple[Tensor, Wiring]:
-        counts, readout, links = (tensor.contiguous().numpy(force=True) for tensor in graphs[-3:])
+        counts, readout, links = (tensor.contiguous().numpy() for tensor in graphs[-3:])
         embedded = [
             embedding(_real_nodes(nodes, np.arange(nodes.shape[1]) < count[:, None]))
             for embedding, nodes, count in zip(self.embeddings, graphs[:-3], counts.T, strict=True)
         ]
         return torch.cat(embedded).relu_(), typed_wiring(counts.astype(np.int64), readout, links, self.loops)
+
+    def padded(self, *graphs: Tensor) -> PaddedGraphs:
+        types = [layer(nodes).relu_() for layer, nodes in zip(self.embeddings, graphs[:-3], strict=True)]
+        return typed_graphs(types, *graphs[-3:])
 
 
 def build_module(network: Network, inputs: int | tuple[int, ...], outputs: int, folder: Path) -> nn.Module:

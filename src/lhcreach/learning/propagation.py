@@ -1,6 +1,6 @@
-"""All of a network's graph layers and its readout: from nodes (nodes, inputs) to (events, width).
+"""All of a network's graph layers and its readout on the CPU: from nodes (nodes, inputs) to (events, width).
 
-On the CPU they are one step of autograd, since at these sizes a tensor operation costs as much as its arithmetic.
+They are one step of autograd, since at these sizes a tensor operation costs as much as its arithmetic.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from lhcreach.learning.edges import Edges, Wiring
 from lhcreach.learning.lanes import LANES, add, kernel, load, spread, store
-from lhcreach.learning.layers import Layer, mean_by
+from lhcreach.learning.layers import Layer
 from lhcreach.learning.messages import Rows
 from lhcreach.learning.products import multiply
 from lhcreach.records.arrays import Ints
@@ -22,24 +22,10 @@ Backward = Callable[[Rows, bool], tuple[Rows, list[Rows]]]
 
 def propagate(nodes: Tensor, layers: Sequence[Layer], wiring: Wiring, residual: bool) -> Tensor:
     """With ``residual``, a layer that keeps the width adds to its targets' states."""
-    if not nodes.is_cpu or nodes.dtype != torch.float32:
-        return propagate_in_torch(nodes, layers, wiring, residual)
     weights = [layer.weights() for layer in layers]
     tensors = [tensor for matrices, vectors in weights for tensor in (*matrices, *vectors)]
     pooled: Tensor = _Fused.apply((layers, weights, wiring, residual), nodes, *tensors)  # type: ignore[no-untyped-call]
     return pooled
-
-
-def propagate_in_torch(nodes: Tensor, layers: Sequence[Layer], wiring: Wiring, residual: bool) -> Tensor:
-    for layer, edges in zip(layers, wiring.rounds, strict=True):
-        rows = None if edges.rows is None else torch.as_tensor(edges.rows, device=nodes.device)
-        taking_part = nodes if rows is None else nodes[rows]
-        states = layer(taking_part, edges)
-        if residual and states.shape[1] == nodes.shape[1]:
-            states = states + taking_part[: len(states)]
-        nodes = states if rows is None else nodes.index_copy(0, rows[: len(states)], states)
-    events = torch.as_tensor(np.arange(len(wiring.counts)).repeat(wiring.counts), device=nodes.device)
-    return mean_by(nodes[wiring.read], events, len(wiring.counts))
 
 
 @kernel

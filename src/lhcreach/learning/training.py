@@ -12,6 +12,7 @@ from lhcreach.config.learning import Network
 from lhcreach.errors import UserError
 from lhcreach.learning.checkpoint import Checkpoint
 from lhcreach.learning.descent import Descent
+from lhcreach.learning.device import seeded
 from lhcreach.learning.examples import Examples
 from lhcreach.learning.features import Scaling
 from lhcreach.learning.heads import Heads, fine_tune
@@ -35,7 +36,7 @@ def _heads(module: Any, network: Network, sets: list[list[Tensor]], places: list
     train, validate = (
         (
             in_batches(module.eval().embed, inputs).clone(),
-            torch.column_stack([targets, targets.new_tensor(place)]),
+            torch.column_stack([targets.cpu(), torch.from_numpy(place).float()]),
         )
         for (*inputs, targets), place in zip(sets, places, strict=True)
     )
@@ -52,12 +53,13 @@ def train_member(
     grid: Floats | None = None,
     further: Sequence[Callable[[], Examples]] = (),
     checkpoint: Checkpoint | None = None,
+    gpu: bool = True,
 ) -> tuple[NeuralMember, list[Epoch]]:
     """A GPU is used where there is one. A search's ``grid`` is its coordinates, (points, coordinates).
 
     ``further`` load more training events, a part at a time. The epochs then take the parts in turn.
     """
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device("cuda" if gpu and torch.cuda.is_available() else "cpu")
     scaling, objective = Scaling.fit(train.features), _objective(network, train.weights, grid is not None)
 
     def tensors(examples: Examples) -> list[Tensor]:
@@ -68,8 +70,7 @@ def train_member(
     def of_epoch(number: int) -> list[Tensor]:
         return tensors(further[part - 1]()) if (part := number % (1 + len(further))) else sets[0]
 
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with seeded(device, seed):
         module, sets = (
             module_for(network, scaling, folder, grid).to(device),
             [tensors(train), tensors(validate)],

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from lhcreach.analysis import check, evaluate, select, smear, vary_b_tagging, vary_jet_energy
+from lhcreach.analysis import check, evaluate, select, smear, vary_b_tagging, vary_jet_energy, with_effects
 from lhcreach.analysis.synthetic import synthetic_events
 from lhcreach.analysis.tagging import tag_by_weight
 from lhcreach.config.selection import Selection, Smearing, Tagging
@@ -73,6 +73,14 @@ def test_one_copy_is_direct_tagging_and_more_agree_with_it_at_a_smaller_error():
     )
     assert weighted.weights[0] == pytest.approx(direct.weights[0], abs=3 * direct.squared_weights**0.5)
     assert weighted.squared_weights < 0.7 * direct.squared_weights
+
+
+def test_smeared_and_tagged_events_are_not_changed_a_second_time():
+    selection = Selection(smearing=Smearing(), tagging=EXACT)
+    once = with_effects(replace(EVENTS.take(slice(300)), level="parton"), selection, 1)
+    twice = with_effects(once, selection, 2)
+    assert len(once) > 300 and np.array_equal(twice.weights, once.weights)
+    assert twice.objects.jets.tolist() == once.objects.jets.tolist()
 
 
 def test_tags_follow_the_id_and_the_seed_and_not_the_chunk():

@@ -81,6 +81,23 @@ def test_untidy_file_reads_as_the_clean_one(tmp_path, change):
     assert_same(read(tmp_path, change(CLEAN), "untidy"), read(tmp_path, CLEAN))
 
 
+def test_the_weights_refuse_a_coefficient_that_they_lack(tmp_path):
+    events = read(tmp_path, CLEAN)
+    assert np.array_equal(events.weights_at({"cC": 0}), events.weights[:, 0])
+    with pytest.raises(UserError, match="Did you mean 'cA'"):
+        events.weights_at({"ca": 1})
+    with pytest.raises(UserError, match="constant"):
+        read_events(tmp_path / "events.lhe").weights_at({"cA": 1})
+
+
+def test_files_of_two_energies_are_not_one_sample(tmp_path):
+    first = write(tmp_path / "first.lhe", lhe_text([1.0] * 5, 1.0))
+    other = write(tmp_path / "other.lhe", lhe_text([1.0] * 5, 1.0, seed=1).replace("6.5e+03", "6.8e+03"))
+    assert read_sample(other)[1].energy_gev == 13600
+    with pytest.raises(UserError, match=r"first.lhe at 13000 GeV.*other.lhe at 13600 GeV"):
+        read_sample([first, other])
+
+
 def test_gzip_is_recognised_by_content(tmp_path):
     (tmp_path / "packed.root").write_bytes(gzip.compress(CLEAN.encode()))
     assert_same(read_events(tmp_path / "packed.root", coefficients=["cA", "cB"]), read(tmp_path, CLEAN))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import lhcreach
+from lhcreach.cli.main import application
 from lhcreach.config.statistics import Scenario
 from lhcreach.events.ids import event_ids
 from lhcreach.events.store import write_events
@@ -202,8 +203,16 @@ def test_the_parametrised_network_finds_a_peak_between_its_grid_points(peaks):
     objects = lhcreach.score(folder / "saved", folder / "toy.parquet", {"mass": 600}).objects
     best = objects.pt.to_numpy()[np.argsort(objects.optimal_at_point.to_numpy())[-100:]]
     assert np.median(best) == pytest.approx(310, abs=25)
-    with pytest.raises(lhcreach.UserError, match="within the grid"):
-        lhcreach.score(folder / "saved", folder / "toy.parquet", {"mass": 900})
+    arguments = [str(folder / name) for name in ("saved", "toy.parquet")]
+    out = folder / "between.parquet"
+    application()(["score", *arguments, "--point", "mass=600", "--out", str(out)], standalone_mode=False)
+    assert np.allclose(lhcreach.load_events(out).objects.optimal_at_point, objects.optimal_at_point)
+    for point, message in (
+        ({"mass": 900}, r"not within the grid, which has \d+ to"),
+        (600, "each scanned name"),
+    ):
+        with pytest.raises(lhcreach.UserError, match=message):
+            lhcreach.score(*arguments, point)
 
 
 def test_copies_of_an_event_count_as_one_simulated_event(linear):

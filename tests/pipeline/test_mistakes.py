@@ -19,7 +19,7 @@ def refusal(folder, **keys):
     falling_spectrum(folder / "toy.parquet", count=300)
     study = {"coefficients": ["a"], "samples": {"toy": TOY}, "selection": PT} | keys
     with pytest.raises(UserError) as mistake, opened(folder, **study) as run:
-        make_fits(run.study, run.select())
+        make_fits(run.study, run.train()[0])
     return str(mistake.value)
 
 
@@ -36,11 +36,26 @@ def refusal(folder, **keys):
             "'ebeam1' would have no effect. Use the study's 'energy_gev'.",
         ),
         ({"samples": {"toy": TOY | {"shower": {"settings": {"Random:seed": 5}}}}}, "the study's 'seed'"),
+        (
+            {"samples": {"z": {"madgraph": {"process": "p p > z"}}}, "energy_gev": 13.6},
+            "write 13600 for 13.6 TeV",
+        ),
+        ({"samples": {"z": {"pythia": {"settings": {"32:m0": {"mass": None}}}}}}, 'write "{mass}" in quotes'),
+        ({"scenarios": {"default": {"uncorrelated": 10}}}, "write 0.1 for 10%"),
+        ({"scenarios": {"default": {"jet_energy_scale": 2}}}, "write 0.02 for 2%"),
         ({"methods": {"rate": None}}, "Write {} for none."),
         ({"methods": {"high": {"histogram": {"on": "pt", "edges": [1e4]}}}}, "No selected event falls into"),
         (
             {"selection": {"cuts": ["jets[0].pt > 1e4", "jets[0].pt > 0"]}},
-            "passes the cut 'jets[0].pt > 1e4'",
+            "selection.cuts[0]: No event of 'toy' passes the cut 'jets[0].pt > 1e4'",
+        ),
+        (
+            {"selection": {"final_cuts": ["jets[0].pt > 1e4"]}, "methods": None},
+            "selection.final_cuts[0]: No event",
+        ),
+        (
+            {"scenarios": {"default": {"validity": {"on": "pt", "below_gev": 1e-9}}}},
+            "scenarios.default.validity: No selected event",
         ),
         ({"selection": {"objects": {"j": {"from": "jets", "where": "m > 5"}}}}, "Did you mean 'mass'?"),
         ({"selection": {"observables": {"x": {"value": "1", "label": "$\tau$"}}}}, "Use single quotes."),

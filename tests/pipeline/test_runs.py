@@ -13,10 +13,12 @@ import pytest
 import lhcreach
 from lhcreach.cli.main import application
 from lhcreach.inference import limits
+from lhcreach.inference.reach import mass_reach
 from lhcreach.pipeline.executor import LIGHT_BYTES, Executor, InProcess
 from lhcreach.pipeline.run import open_run
 from lhcreach.records.yields_file import read_yields
-from lhcreach.report.sections.answer import precision_advice
+from lhcreach.report.sections.advice import precision_advice
+from tests.events.writers import FULL_BASIS, lhe_text, reweighted, write
 from tests.studies import PT, falling_spectrum, opened, peak, write_study
 
 HOSTILE = "../<script>a b$%"
@@ -178,6 +180,8 @@ def test_a_search_finds_its_reach_between_grid_points_and_never_beyond_them(tmp_
     assert [point.cross_section_pb for point in results.signal_points[::2]] == pytest.approx(
         [3e-2, 1e-3, 2e-5]
     )
+    (beyond,) = mass_reach(results.signal_points[::2], "mass", [({}, 1e9)])
+    assert beyond.cells() == ["> 1200"] * 2 and hopeless.cells() == ["none"] * 2
     assert any("Toys" in point.result.note for point in results.signal_points)
     assert len(list((tmp_path / "out" / "exports").glob("*/workspace.json"))) == 3
 
@@ -188,6 +192,23 @@ def test_a_search_finds_its_reach_between_grid_points_and_never_beyond_them(tmp_
 
     assert "at 1 of 3 grid points" in advice(0.1, 0.4, 0.2, 0.4, None, 0.4)[0]
     assert not advice(0.1, 0.4, 0.1, 0.4, None, 0.4)
+
+
+def test_the_report_gives_the_files_energy_and_doubts_a_huge_uncertainty(eft, tmp_path):
+    write(tmp_path / "events.lhe", lhe_text(**reweighted(FULL_BASIS)[0], card="average = event_norm"))
+    study = {
+        "coefficients": ["cA"],
+        "energy_gev": 14000,
+        "samples": {"own": {"files": "events.lhe"}},
+        "scenarios": {"default": {"normalisation": 5, "fewest_effective_events": 1}},
+    }
+    with opened(tmp_path, **study) as run:
+        results = run.finish(tmp_path / "out")
+    page = (tmp_path / "out/report.html").read_text()
+    assert "√s = 13 TeV" in page and "own at 13000 GeV" in page and "For 5%, write 0.05" in page
+    assert "√s" not in (eft[0] / "out/report.html").read_text()
+    with pytest.raises(lhcreach.UserError, match="Did you mean 'luminosity_fb'"):
+        results.select(luminosity=100)
 
 
 def test_only_light_work_is_kept_from_local_workers(tmp_path):

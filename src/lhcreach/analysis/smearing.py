@@ -17,7 +17,7 @@ from lhcreach.records.arrays import Floats, Ids
 
 
 def smear(events: Events, config: Smearing, seed: int) -> Events:
-    """Momenta smeared, leptons and photons lost, and jets tagged; detector-level events stay as they are.
+    """Momenta smeared, leptons and photons lost, and jets tagged. The result is at detector level, and stays so.
 
     What happens to an event depends on its id and the seed alone. A lost particle is still in the balance
     of the missing momentum, as one that fails identification would be.
@@ -47,7 +47,7 @@ def smear(events: Events, config: Smearing, seed: int) -> Events:
         noise = np.array([ndtri(uniform(events.ids, f"met noise {axis} {seed}")) for axis in "xy"])
         balanced = [(objects[name], factors[name]) for name in ("jets", *others) if name in factors]
         changed["met"] = following(objects["met"], balanced, config.met_gev * noise)
-    return replace(events, objects=with_values(events.objects, changed))
+    return replace(events, level="detector", objects=with_values(events.objects, changed))
 
 
 def _factors(objects: Objects, resolution: Resolution, ids: Ids, seed: int) -> Floats:

@@ -31,10 +31,12 @@ def tag_by_weight(events: Events, tagging: Tagging, seed: int, copies: int | Non
     """Copies of an event keep its id and stay together. Every expected sum of weights is that of direct tagging.
 
     With ``copies``, an event gives at most that many, whose weights sum to its own; 1 is direct tagging.
+    Events that were tagged in this way before stay as they are.
     """
     scope = Scope(len(events), read_names(events.objects))
     with located("selection", "tagging", "jets"), blaming(tagging.jets):
-        jets = as_objects(value_of(tagging.jets, scope))
+        if EFFICIENCY in (jets := as_objects(value_of(tagging.jets, scope))).columns:
+            return events
         rows, flavor = rows_of(jets), as_numbers(value_of("abs(flavor)", scope.about(jets))).data
     efficiency = _efficiency(jets, flavor, tagging, scope.about(jets))
     padded = _padded(efficiency, rows)

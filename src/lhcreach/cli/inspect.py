@@ -56,7 +56,7 @@ def _text(found: "Inspection") -> str:
         "objects": ", ".join(f"{count} {name}" for name, count in found.objects.items() if count),
         "b-tagged jets": ", ".join(f"{count} with {bit}" for bit, count in found.b_tagged_jets.items()),
         "weights": listing(record.weight_names, most=6),
-        "coefficients": ", ".join(found.coefficients),
+        "coefficients": ", ".join(found.coefficients) or "none",
         "closure test": f"passed at {found.spare_points} spare points" if found.spare_points else "",
         "variations": listing(found.variations, most=5),
     }

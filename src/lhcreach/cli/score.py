@@ -8,12 +8,26 @@ import typer
 from lhcreach.errors import UserError
 
 
+def _setting(text: str) -> tuple[str, float | str]:
+    name, _, value = text.partition("=")
+    try:
+        return name, float(value)
+    except ValueError:
+        return name, value
+
+
 def score(
     network: Annotated[Path, typer.Argument(help="A folder from a run's networks.")],
     files: Annotated[list[str], typer.Argument(help="Event files, pooled as one sample.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The Parquet file to write.")] = Path(
         "scores.parquet"
     ),
+    point: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE", help="Where a search's `optimal` scores, between grid points too."
+        ),
+    ] = None,
 ) -> None:
     """Apply a trained network to new event files.
 
@@ -25,5 +39,5 @@ def score(
 
     if out.exists() or not out.parent.is_dir():
         raise UserError(f"{out} exists already, or its folder does not. Name a new file with --out.")
-    write_events(scored_batches(network, files), out)
+    write_events(scored_batches(network, files, dict(map(_setting, point or []))), out)
     print(f"{read_header(out)['events']:,} selected events are in {out}")

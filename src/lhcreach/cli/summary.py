@@ -6,14 +6,15 @@ from lhcreach.cli.terminal import MC_ERROR, print_table
 from lhcreach.config.study import Study
 from lhcreach.methods.tables import Table
 from lhcreach.records.results import Results
-from lhcreach.report.sections.answer import answer_tables, precision_advice
+from lhcreach.report.sections.advice import advice
+from lhcreach.report.sections.answer import answer_tables
 from lhcreach.report.sections.samples import cutflow_table
 
 
 def print_results(results: Results, study: Study) -> None:
     table = answer_tables(results, study, [study.headline_method])[0]
     print_table(table.caption, table.header, table.rows)
-    for note in [MC_ERROR] * (not study.search) + precision_advice(results):
+    for note in [MC_ERROR] * (not study.search) + advice(results, study):
         print(note)
 
 

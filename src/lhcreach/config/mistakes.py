@@ -185,4 +185,6 @@ def _wrong_value(problem: _Problem) -> str:
 def _remedy(value: Any, expected: str) -> str:
     if value is None:
         return " Write {} for none." if expected == _EXPECTED["dict"] else ""
+    if isinstance(value, dict) and list(value.values()) == [None]:
+        return f' For a scanned value, write "{{{next(iter(value))}}}" in quotes.'
     return " Put quotes around it." if expected == "text" and not isinstance(value, list) else ""

@@ -213,6 +213,17 @@ class Sample(Section):
     k_factor: PositiveFloat | str = 1.0
     """A factor on every weight: a number, or an expression in the selection's objects and observables."""
 
+    @property
+    def programs(self) -> list[str]:
+        """Those that make its events or their weights."""
+        level = self.level or ("parton" if self.files else "detector")
+        uses = {
+            "madgraph": self.madgraph or self.reweight,
+            "pythia8": level != "parton",
+            "delphes": level == "detector",
+        }
+        return [name for name, is_used in uses.items() if is_used]
+
     def chunking(self, scale: Scale, share: float, slices: int) -> tuple[int, int]:
         """How many chunks hold a share of one slice, and the events in each."""
         wanted = math.ceil(self.events.at(scale) * share / slices)

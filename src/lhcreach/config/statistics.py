@@ -4,13 +4,25 @@ import math
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from lhcreach.config.base import Increasing, Name, Section, Texts
 from lhcreach.config.published import Published
 
-Uncertainty = Annotated[float, Field(ge=0, lt=10)]
 PER_COEFFICIENT = "{coefficient}"
+
+
+def _fraction(limit: float) -> AfterValidator:
+    def check(size: float) -> float:
+        if size >= limit:
+            raise ValueError(f"An uncertainty is a fraction: write {size / 100:g} for {size:g}%.")
+        return size
+
+    return AfterValidator(check)
+
+
+Uncertainty = Annotated[float, Field(ge=0), _fraction(10)]
+Shift = Annotated[float, Field(ge=0), _fraction(1)]
 
 
 class Axis(Section):
@@ -132,9 +144,9 @@ class Scenario(Section):
     """Log-normal, independent between samples: one size for all, or one for each sample."""
     uncorrelated: Uncertainty = 0.05
     """On each bin's total."""
-    jet_energy_scale: float = Field(default=0.02, ge=0, lt=1)
+    jet_energy_scale: Shift = 0.02
     """Passes through the selection and the networks again."""
-    b_tagging: float = Field(default=0.03, ge=0, lt=1)
+    b_tagging: Shift = 0.03
     """On the efficiency; passes through the selection and the networks again."""
     scale_and_pdf: bool = True
     """The shapes from a sample's scale and PDF weights."""

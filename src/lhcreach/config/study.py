@@ -25,6 +25,8 @@ from lhcreach.records.terms import CONSTANT, factors, quadratic_terms
 from lhcreach.records.yields import MOST_BINS, MOST_COEFFICIENTS, MOST_COVARIANCE_ENTRIES
 
 MOST_CHUNKS = 100_000
+MOST_TEV = 100
+"""An energy up to this number was meant in TeV."""
 STRENGTH = "mu"
 """The coefficient of a search: the factor on the signal's cross section."""
 
@@ -63,7 +65,7 @@ class Study(Section):
     seed: int = Field(default=1, ge=0)
     """Every random number derives from it."""
     energy_gev: PositiveFloat = 13000.0
-    """Of the proton collisions."""
+    """Of the proton collisions that are simulated. LHE files state their own."""
     luminosity_fb: Annotated[
         tuple[PositiveFloat, ...], BeforeValidator(_as_numbers, json_schema_input_type=float | list[float])
     ] = Field(min_length=1, max_length=10)
@@ -211,6 +213,11 @@ class Study(Section):
             )
         if self.search and len(signals) == len(self.samples):
             raise SettingError(("samples",), "A search needs a background: a sample without 'signal: true'.")
+        if self.energy_gev <= MOST_TEV and not all(sample.files for sample in self.samples.values()):
+            raise SettingError(
+                ("energy_gev",),
+                f"This is in GeV: write {1000 * self.energy_gev:g} for {self.energy_gev:g} TeV.",
+            )
         for name, sample in self.samples.items():
             points = len(self.points_of(name))
             given = sample.cross_section_pb

@@ -24,6 +24,8 @@ class CrossSection:
     before_matching: bool = False
     conflict: bool = False
     """Whether the file contradicts itself, as the rule then explains."""
+    energy_gev: float | None = None
+    """Of the collisions, where the file states it."""
 
 
 def cancels(weights: Floats) -> bool:

@@ -30,7 +30,9 @@ def read_lhe(path: Path) -> EventFile:
         fingerprint=fingerprint(parsed.events, parsed.particles),
         objects=parton_objects(parsed, invisible),
         nominal=nominal,
-        cross_section=replace(cross_section, before_matching=init.merging is not None),
+        cross_section=replace(
+            cross_section, before_matching=init.merging is not None, energy_gev=init.energy_gev
+        ),
         further=_further(parsed, declared),
         meanings=meanings,
         warnings=(*warnings, *_run_warnings(init, len(nominal)), *_event_warnings(parsed, declared)),

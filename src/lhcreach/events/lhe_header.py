@@ -1,5 +1,6 @@
 """The header and the init block of a Les Houches file."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ class Init(NamedTuple):
     event_norm: str | None
     announced_events: int | None
     merging: str | None
+    energy_gev: float | None
+    """Of the beams, in their centre of mass."""
 
 
 def parse_init(header: str) -> Init:
@@ -48,6 +51,7 @@ def parse_init(header: str) -> Init:
         event_norm=setting(header, "event_norm"),
         announced_events=_announced(header),
         merging=merging_scheme(header),
+        energy_gev=2 * math.sqrt(numbers[2] * numbers[3]) if valid and min(numbers[2:4]) > 0 else None,
     )
 
 

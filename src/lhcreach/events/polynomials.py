@@ -12,6 +12,7 @@ from lhcreach.events.source import EventFile
 from lhcreach.records.arrays import Floats, Ints
 from lhcreach.records.terms import coefficients_in, quadratic_terms
 
+OWN_WEIGHTS = " Or let lhcreach do it: give the study a 'model', and the sample its process as 'reweight'."
 CLOSURE = 1e-4
 """The largest share of a point's weights, summed in magnitude, that the polynomials may miss."""
 ROUNDING = 2e-7
@@ -40,7 +41,7 @@ def polynomial_weights(file: EventFile, coefficients: Sequence[str]) -> tuple[Fl
     _require_varied(file, points, coefficients)
     design = design_for(points, coefficients)
     if design.undetermined:
-        raise UserError(_rank_message(points, coefficients, design))
+        raise UserError(_rank_message(points, coefficients, design, file.format))
     names = [points.names[row] for row in design.rows]
     weights = np.stack([complete_weights(file, name) for name in names], axis=1)
     # Solving for differences keeps a term exactly zero in events that it does not touch.
@@ -104,7 +105,7 @@ def _design(values: Floats, rows: Ints, coefficients: Sequence[str]) -> Design:
 
 def _require_varied(file: EventFile, points: Points, coefficients: Sequence[str]) -> None:
     if not file.meanings.points:
-        remedy = "Reweight the events with MadGraph, and see its log if you did."
+        remedy = f"Reweight the events with MadGraph, and see its log if you did.{OWN_WEIGHTS}"
         if file.format != "lhe":
             remedy = "Give the reweighted LHE file that the events were showered from as 'weights_from'."
         if file.format != "lhe" and len(file.further) < 2:
@@ -125,7 +126,7 @@ def _require_varied(file: EventFile, points: Points, coefficients: Sequence[str]
         )
 
 
-def _rank_message(points: Points, coefficients: Sequence[str], design: Design) -> str:
+def _rank_message(points: Points, coefficients: Sequence[str], design: Design, file_format: str) -> str:
     listed = [points.parameters.index(name.lower()) for name in coefficients]
     moved = points.values != _baseline(points)
     together = moved[moved[:, listed].any(axis=1)].any(axis=0)
@@ -135,7 +136,7 @@ def _rank_message(points: Points, coefficients: Sequence[str], design: Design) -
     return (
         f"the reweight points cannot separate the terms {listing(design.undetermined)}. A quadratic needs "
         "three values of each coefficient, counting the generated one, and a point for each pair: reweight "
-        "with more points, or list fewer coefficients."
+        f"with more points, or list fewer coefficients.{OWN_WEIGHTS * (file_format == 'lhe')}"
         + (f" The points that change these coefficients also change {listing(others)}." if others else "")
     )
 

@@ -182,6 +182,14 @@ def _file_warnings(parts: Sequence[Part]) -> list[str]:
     ]
 
 
+def _energy_gev(parts: Sequence[Part]) -> float | None:
+    stated = {round(energy, 1): part.path for part in parts if (energy := part.cross_section.energy_gev)}
+    if len(stated) > 1:
+        found = listing([f"{path} at {energy:g} GeV" for energy, path in stated.items()], most=3)
+        raise UserError(f"These files' collisions differ in energy, so they are not one sample: {found}.")
+    return next(iter(stated), None)
+
+
 def _record(
     parts: Sequence[Part], nominal: Floats, found: CrossSection, warnings: list[str]
 ) -> Normalisation:
@@ -206,4 +214,5 @@ def _record(
         warnings=tuple(warnings),
         files=tuple(str(part.path) for part in parts),
         before_matching=any(part.cross_section.before_matching for part in parts),
+        energy_gev=_energy_gev(parts),
     )

@@ -8,7 +8,7 @@ from typing import Literal, Self
 import awkward as ak
 import numpy as np
 
-from lhcreach.errors import UserError
+from lhcreach.errors import UserError, suggestion
 from lhcreach.records.arrays import Floats, Ids, Ints, Mask
 from lhcreach.records.terms import coefficients_in, monomials
 
@@ -80,7 +80,15 @@ class Events:
         return replace(self, variations={k: v for k, v in self.variations.items() if k not in names})
 
     def weights_at(self, point: Mapping[str, float]) -> Floats:
-        """Each event's weight in pb at one value of the coefficients."""
+        """Each event's weight in pb at one value of the coefficients. Those left out are zero."""
+        known = coefficients_in(self.terms)
+        if unknown := [name for name, value in point.items() if value and name not in known]:
+            hint = (
+                suggestion(unknown[0], known)
+                if known
+                else "They are constant, and weights_at({}) gives them."
+            )
+            raise UserError(f"These events' weights have no coefficient '{unknown[0]}'. {hint}")
         return self.weights @ monomials(self.terms, point)
 
     def with_mapped_terms(self, linear: Callable[[Floats], Floats]) -> Self:

@@ -31,13 +31,19 @@ def last_crossing(masses: Sequence[float], margins: Sequence[float]) -> tuple[fl
 
 def _reach(line: Sequence[SignalPoint], mass: str, signal: Point, factor: float) -> Reach:
     masses, result = [float(point.signal[mass]) for point in line], line[0].result
-    discovery = last_crossing(masses, [factor / (point.discovery_strength or np.inf) for point in line])
-    exclusion = last_crossing(masses, [factor / (point.result.expected_limit or np.inf) for point in line])
+    margins = (
+        [factor / (point.discovery_strength or np.inf) for point in line],
+        [factor / (point.result.expected_limit or np.inf) for point in line],
+    )
+    discovery, exclusion = (last_crossing(masses, own) for own in margins)
+    found_beyond, excluded_beyond = (masses[-1] if own[-1] >= 1 else None for own in margins)
     notes = (
         f"{name} {note}." for name, (_, note) in (("Discovery", discovery), ("Exclusion", exclusion)) if note
     )
     header = (result.method, result.scenario, result.luminosity_fb or 0)
-    return Reach(*header, signal, discovery[0], exclusion[0], " ".join(notes))
+    return Reach(
+        *header, signal, discovery[0], exclusion[0], " ".join(notes), (found_beyond, excluded_beyond)
+    )
 
 
 def mass_reach(

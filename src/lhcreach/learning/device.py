@@ -18,6 +18,7 @@ def seeded(device: torch.device, seed: int) -> Iterator[None]:
             if gpus:
                 torch.cuda.manual_seed(seed)
             yield
+        torch.cuda.empty_cache()
     except RuntimeError as error:
         if not (gpus and "CUDA" in str(error).upper()):
             raise
@@ -25,6 +26,3 @@ def seeded(device: torch.device, seed: int) -> Iterator[None]:
             f"The GPU failed: {str(error).splitlines()[0].split('. ')[0]}. Run again with fewer --workers, "
             "or on the CPU by setting CUDA_VISIBLE_DEVICES to nothing."
         ) from error
-    finally:
-        if gpus:
-            torch.cuda.empty_cache()

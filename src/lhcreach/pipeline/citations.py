@@ -124,14 +124,13 @@ CLS = Work(
 
 
 def _for_sample(sample: Sample) -> Iterator[str]:
-    level = sample.level or ("parton" if sample.files else "detector")
-    yield from ("madgraph", "ufo") * bool(sample.madgraph or sample.reweight)
+    yield from ("madgraph", "ufo") * ("madgraph" in sample.programs)
     yield from ["pdf"] * bool(
         sample.madgraph and not sample.madgraph.card and "pdlabel" not in sample.madgraph.settings
     )
     yield from ["mlm"] * bool(sample.matching)
-    yield from ("pythia", "fastjet", "anti-kt") * (level != "parton")
-    yield from ["delphes"] * (level == "detector")
+    yield from ("pythia", "fastjet", "anti-kt") * ("pythia8" in sample.programs)
+    yield from ["delphes"] * ("delphes" in sample.programs)
 
 
 def _topics(study: Study) -> Iterator[str]:

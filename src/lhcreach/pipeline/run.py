@@ -18,6 +18,7 @@ from lhcreach.config.study import Study
 from lhcreach.errors import ToolError, UserError, located
 from lhcreach.inference.reach import mass_reach
 from lhcreach.learning.trained import TrainedNetwork
+from lhcreach.methods.emptiness import refuse_empty
 from lhcreach.methods.fits import Fit
 from lhcreach.methods.outcome import Outcome
 from lhcreach.methods.tables import Table
@@ -99,6 +100,7 @@ class Run:
 
     def _learn(self) -> tuple[list[Table], dict[str, Lesson], list[TrainedNetwork]]:
         tables, place = self.select(), (self.selected, self.folder, self.cache, self.executor)
+        refuse_empty(tables, self.study)
         lessons = {name: prepare_lesson(name, self.study, tables, *place) for name in self.study.networks}
         networks = [lesson.trained(self.executor) for lesson in lessons.values()]
         for trained in networks:

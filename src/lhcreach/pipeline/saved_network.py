@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -86,14 +86,19 @@ def _check_point(saved: SavedNetwork, point: Point) -> None:
         raise UserError(
             f"'{saved.name}' is not parametrised. Only a search's network of ratios takes a point."
         )
-    for name in dict.fromkeys((*saved.points[0], *point)):
-        known, value = [other.get(name) for other in saved.points], point.get(name)
+    if not isinstance(point, Mapping) or point.keys() != saved.points[0].keys():
+        raise UserError(f"A point has a value for each scanned name, as {saved.points[0]} does.")
+    for name, value in point.items():
+        known = [other[name] for other in saved.points]
         numbers = [other for other in known if isinstance(other, float)]
         is_between = numbers and isinstance(value, int | float) and min(numbers) <= value <= max(numbers)
         if not (is_between or value in known):
-            raise UserError(
-                f"Give each of {', '.join(saved.points[0])} a value within the grid; '{name}' has none."
+            span = (
+                f"{min(numbers):g} to {max(numbers):g}"
+                if numbers
+                else ", ".join(dict.fromkeys(map(str, known)))
             )
+            raise UserError(f"{name} = {value} is not within the grid, which has {span}.")
 
 
 def scored_batches(folder: Path, paths: Paths, point: Point | None = None) -> Iterator[Events]:
@@ -111,17 +116,24 @@ def scored_batches(folder: Path, paths: Paths, point: Point | None = None) -> It
         saved.name, saved.network, members, folder, saved.points, at=[point] if point else ()
     )
 
-    def keep(scratch: Path, stems: list[Path], events: Events) -> None:
+    def keep(path: Path, scratch: Path, stems: list[Path], events: Events) -> None:
         for batch in batches_of(events, batch_size(len(events.terms))):
-            batch = with_effects(batch, saved.selection, saved.seed, copies=1)
+            try:
+                selected = select(
+                    with_effects(batch, saved.selection, saved.seed, copies=1), saved.selection, folder
+                )
+            except UserError as error:
+                raise UserError(
+                    f"{path} lacks something that the network's study selects on. {error}"
+                ) from error
             stems.append(scratch / uuid.uuid4().hex)
-            pack(stems[-1], trained.with_scores(with_observables(select(batch, saved.selection, folder))))
+            pack(stems[-1], trained.with_scores(with_observables(selected)))
 
     reader, files = Reader((), Options(saved.collections), (), None), expand(paths)
     with tempfile.TemporaryDirectory(prefix="lhcreach-") as scratch:
         stems = [list[Path]() for _ in files]
         parts = [
-            reader.part(path, partial(keep, Path(scratch), own))
+            reader.part(path, partial(keep, path, Path(scratch), own))
             for path, own in zip(files, stems, strict=True)
         ]
         yield from pool(parts).weighted([(unpack(stem, Events) for stem in own) for own in stems])

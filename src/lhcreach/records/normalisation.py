@@ -26,3 +26,5 @@ class Normalisation:
     files: tuple[str, ...] = ()
     before_matching: bool = False
     """Whether these are LHE events of which a shower must still veto some."""
+    energy_gev: float | None = None
+    """Of the collisions, where LHE files state it."""

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from lhcreach.errors import UserError
+from lhcreach.errors import UserError, suggestion
 from lhcreach.records.display import Display
 from lhcreach.records.limits import Limit, Order, SearchResult
 from lhcreach.records.normalisation import Normalisation
@@ -43,6 +43,13 @@ class Reach:
     discovery_gev: float | None
     exclusion_gev: float | None
     note: str = ""
+    beyond_gev: tuple[float | None, float | None] = (None, None)
+    """For discovery and for exclusion: the grid's last mass, where the reach lies above it."""
+
+    def cells(self) -> list[str]:
+        """Discovery and exclusion, for a table."""
+        pairs = zip((self.discovery_gev, self.exclusion_gev), self.beyond_gev, strict=True)
+        return [f"{mass:.0f}" if mass else f"> {last:g}" if last else "none" for mass, last in pairs]
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,10 @@ class Headline:
     order: Order
     luminosity_fb: float
 
+    def gave(self, result: SearchResult | Reach) -> bool:
+        own = (self.method, self.scenario, self.luminosity_fb)
+        return (result.method, result.scenario, result.luminosity_fb) == own
+
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
@@ -77,6 +88,9 @@ class Results:
 
     def select(self, **wanted: object) -> dict[str, Limit]:
         """Limits by coefficient. Unless stated: the headline's expected individual ones at 95% CL."""
+        known = [field.name for field in fields(Limit)]
+        if unknown := [name for name in wanted if name not in known]:
+            raise UserError(f"A limit has no '{unknown[0]}'. {suggestion(unknown[0], known)}")
         wanted = {**asdict(self.headline), "kind": "individual", "data": "expected", "cl": 0.95, **wanted}
         matching = (limit for limit in self.limits if all(getattr(limit, k) == v for k, v in wanted.items()))
         return {limit.coefficient: limit for limit in matching}
@@ -114,18 +128,13 @@ def _limit_display(results: Results, title: str) -> Display:
 
 
 def _reach_display(results: Results, title: str) -> Display:
-    head = results.headline
-    wanted = (head.method, head.scenario, head.luminosity_fb)
-    own = [reach for reach in results.reach if (reach.method, reach.scenario, reach.luminosity_fb) == wanted]
+    own = list(filter(results.headline.gave, results.reach))
     shown, more = own[:MOST_REACHES_SHOWN], own[MOST_REACHES_SHOWN:]
     marks = note_marks(reach.note for reach in shown)
     rows = [
         [
             *map(spelt, reach.signal.values()),
-            *(
-                "none" if mass is None else f"{mass:.0f}"
-                for mass in (reach.discovery_gev, reach.exclusion_gev)
-            ),
+            *reach.cells(),
             marks.get(reach.note, ""),
         ]
         for reach in shown

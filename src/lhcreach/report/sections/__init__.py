@@ -16,8 +16,18 @@ from lhcreach.report.sections import (
     searches,
     systematics,
 )
+from lhcreach.report.sections.advice import energies_gev
 
-SHOWN_VERSIONS = ("lhcreach", "madgraph", "pythia8", "delphes")
+
+def _subtitle(outcome: Outcome) -> str:
+    study, results = outcome.study, outcome.results
+    used = {"lhcreach", *(name for sample in study.samples.values() for name in sample.programs)}
+    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items() if name in used)
+    energies = " and ".join(f"{gev / 1000:g}" for gev in sorted({*energies_gev(results, study).values()}))
+    return (
+        f"√s = {energies} TeV · " * bool(energies)
+        + f"scale {results.scale} · seed {results.seed} · {versions}"
+    )
 
 
 def compose(outcome: Outcome, further: Sequence[Section]) -> Document:
@@ -26,7 +36,7 @@ def compose(outcome: Outcome, further: Sequence[Section]) -> Document:
         raise SettingError(
             ("report",), "The plug-in must return a list of lhcreach.records.document.Section."
         )
-    study, results = outcome.study, outcome.results
+    study = outcome.study
     details = searches if study.search else coefficients
     sections = (
         answer.section(outcome),
@@ -36,10 +46,6 @@ def compose(outcome: Outcome, further: Sequence[Section]) -> Document:
             for module in (details, headroom, bins, systematics, samples, observables, learning)
         ),
     )
-    versions = ", ".join(
-        f"{name} {version}" for name, version in results.versions.items() if name in SHOWN_VERSIONS
+    return Document(
+        study.title or study.name, _subtitle(outcome), [section for section in sections if section.blocks]
     )
-    subtitle = (
-        f"pp at {study.energy_gev / 1000:g} TeV · scale {results.scale} · seed {results.seed} · {versions}"
-    )
-    return Document(study.title or study.name, subtitle, [section for section in sections if section.blocks])

@@ -9,6 +9,7 @@ from lhcreach.records.document import Block, Figure, Paragraph, Section, Table
 from lhcreach.records.points import spelt
 from lhcreach.records.results import Reach, Results
 from lhcreach.records.wording import note_marks
+from lhcreach.report.sections.advice import advice
 from lhcreach.report.sections.gains import gain_table
 from lhcreach.report.sections.grids import scan_label
 from lhcreach.report.sections.regions import forest_panel, interval_series
@@ -22,7 +23,6 @@ from lhcreach.report.sections.shared import (
 )
 
 MOST_REACHES = 32
-LARGE_ERROR = 0.15
 HELD_NOTE = (
     "The limits count all events. Bins were tuned, and the report's distributions and further comparisons made, on the "
     "{:.2%} that 'held_mb' keeps in memory."
@@ -62,10 +62,7 @@ def _reach_table(results: Results, methods: Sequence[str], study: Study, search:
             *(spelt(reach.signal[name]) for name in varied),
             reach.scenario,
             f"{reach.luminosity_fb:g}",
-            *(
-                "none" if value is None else f"{value:.0f}"
-                for value in (reach.discovery_gev, reach.exclusion_gev)
-            ),
+            *reach.cells(),
             marks.get(reach.note, ""),
         ]
         for reach in listed
@@ -122,26 +119,6 @@ def _definitions(study: Study) -> Iterator[Table]:
         yield Table("definitions", caption, ["coefficient", "model parameters"], rows)
 
 
-def precision_advice(results: Results) -> list[str]:
-    """What to do where the simulation is too small for the headline's limits."""
-    lead, head = f"The Monte Carlo error exceeds {LARGE_ERROR:.0%}", results.headline
-    if names := [n for n, limit in results.select().items() if (limit.relative_mc_error or 0) > LARGE_ERROR]:
-        return [
-            f"{lead} for {', '.join(names)}. Give the samples more events, as a larger --scale does, or, where "
-            "the SM leaves an operator's tail empty, a 'mixture' with a component near its limit."
-        ]
-    rough = [
-        (found.relative_mc_error or 0) > LARGE_ERROR
-        for found in (point.result for point in results.signal_points)
-        if (found.method, found.scenario, found.luminosity_fb)
-        == (head.method, head.scenario, head.luminosity_fb)
-    ]
-    return any(rough) * [
-        f"{lead} at {sum(rough)} of {len(rough)} grid points. Few simulated events then decide which bins merge, "
-        "so a limit can move by far more than that error. Give the samples more events, as a larger --scale does."
-    ]
-
-
 def _cautions(outcome: Outcome) -> list[Block]:
     """Each note once, after the coefficients or samples that it concerns."""
     notes = [(limit.note, name) for name, limit in outcome.results.select().items() if limit.note]
@@ -150,7 +127,7 @@ def _cautions(outcome: Outcome) -> list[Block]:
     subjects = {note: dict.fromkeys(name for text, name in notes if text == note) for note, _ in notes}
     named = {note: ", ".join(names) for note, names in subjects.items()}
     texts = [note if note.startswith(f"{who} ") else f"{who}: {note}" for note, who in named.items()]
-    return [Paragraph(text) for text in (*texts, *precision_advice(outcome.results))]
+    return [Paragraph(text) for text in (*texts, *advice(outcome.results, outcome.study))]
 
 
 def _lead(outcome: Outcome) -> Paragraph:

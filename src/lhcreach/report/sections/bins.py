@@ -8,7 +8,7 @@ from lhcreach.methods.templates import expected_counts
 from lhcreach.records.document import Figure, Histogram, Panel, Section, Table
 from lhcreach.records.terms import CONSTANT
 from lhcreach.report.exports.polynomials import term_variance
-from lhcreach.report.sections.shared import edges_of, point_text, spread
+from lhcreach.report.sections.shared import edges_of, point_text, shown_points
 
 MOST_SHOWN = 6
 
@@ -49,7 +49,8 @@ def _blocks(outcome: Outcome, fit: Fit) -> tuple[Table, Panel]:
 
 def section(outcome: Outcome) -> Section:
     fits = outcome.fits_of()
-    shown = [fit for fit in fits if fit.point in spread([other.point for other in fits])][:MOST_SHOWN]
+    points = shown_points(outcome) or [{}]
+    shown = [fit for fit in fits if fit.point in points][:MOST_SHOWN]
     blocks = [_blocks(outcome, fit) for fit in shown]
     panels = [panel for table, panel in blocks if len(table.rows) > 1]
     caption = f"Expected events at {outcome.study.luminosity_fb[0]:g} fb⁻¹ in the headline's bins."

@@ -12,7 +12,7 @@ from lhcreach.methods.tables import term_weights
 from lhcreach.records.arrays import Floats
 from lhcreach.records.document import Figure, Layer, Line, Panel, Points
 from lhcreach.records.terms import CONSTANT
-from lhcreach.report.sections.shared import MOST_PANELS, point_text, spread, values_of
+from lhcreach.report.sections.shared import MOST_PANELS, point_text, shown_points, values_of
 
 QUANTILES = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99)
 
@@ -41,7 +41,7 @@ def _panels(outcome: Outcome, name: str) -> Iterator[Panel]:
         update={"without": (), "fixed_widths": False}
     )
     tables = in_scenario([table.nominal() for table in outcome.tables], scenario)
-    for point in spread(study.search.points()) if study.search else ():
+    for point in shown_points(outcome):
         present = at_point(tables, study, point)
         weights = np.vstack([term_weights(table.events, [CONSTANT, *study.parameters]) for table in present])
         ratios = np.exp(values_of(present, name + AT_POINT))

@@ -105,7 +105,8 @@ class GridView:
             np.array([point.result.expected_band for point in line], dtype=float).reshape(-1, 5).T * predicted
         )
         layers: list[Layer] = [
-            Band(masses, band[0], band[4], "±2σ", 1),
+            Band(masses, band[0], band[1], "±2σ", 1),
+            Band(masses, band[3], band[4], "±2σ", 1),
             Band(masses, band[1], band[3], "±1σ", 3),
             Line(masses, band[2], "expected CLs limit", 0, dashed=True),
             Line(masses, predicted, "predicted", 6),

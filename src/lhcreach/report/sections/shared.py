@@ -79,9 +79,21 @@ def spread(items: Sequence[Point], count: int = 3) -> list[Point]:
     return [items[place] for place in np.unique(np.linspace(0, len(items) - 1, count).round().astype(int))]
 
 
+def shown_points(outcome: Outcome) -> list[Point]:
+    """A search's first and last grid points, and between them the one nearest to the headline's exclusion."""
+    points, head = outcome.study.search.points() if outcome.study.search else [], outcome.results.headline
+    distances = {
+        points.index(point.signal): abs(np.log(point.result.expected_limit or np.inf))
+        for point in outcome.results.signal_points
+        if head.gave(point.result)
+    }
+    nearest = sorted(range(1, len(points) - 1), key=distances.__getitem__)[:1]
+    return [point for place, point in enumerate(points) if place in (0, *nearest, len(points) - 1)]
+
+
 def shown_tables(outcome: Outcome) -> list[Table]:
     """Every sample, but a search's signal at a few grid points only."""
-    points = spread(outcome.study.search.points()) if outcome.study.search else []
+    points = shown_points(outcome)
     return [table for table in outcome.tables if not table.point or table.point in points]
 
 

@@ -14,7 +14,7 @@ from lhcreach.records.arrays import Floats
 from lhcreach.records.limits import Order
 from lhcreach.records.wording import number_text
 from lhcreach.records.yields import Yields
-from lhcreach.report.sections.shared import point_text, spread, width_of
+from lhcreach.report.sections.shared import point_text, shown_points, width_of
 
 
 def size_name(study: Study) -> str:
@@ -39,7 +39,7 @@ def subjects(outcome: Outcome) -> dict[str, tuple[Fit, str]]:
     """The headline's fit for each coefficient, or for a few grid points, by their labels."""
     fits = outcome.fits_of()
     if outcome.study.search:
-        chosen = spread([fit.point for fit in fits])
+        chosen = shown_points(outcome)
         return {point_text(fit.point): (fit, fit.targets[0]) for fit in fits if fit.point in chosen}
     return {name: (outcome.fit_for(name), name) for name in outcome.results.select()}
 

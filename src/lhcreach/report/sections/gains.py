@@ -70,7 +70,8 @@ def gain_table(outcome: Outcome, methods: list[str]) -> Table:
         "gains",
         f"Each method's expected {size_name(study)} over that of {headline}, as a geometric mean over the "
         f"{'grid' if study.search else 'coefficients that both bound'}; and the luminosity with which {headline} "
-        f"does as well as that method does with {study.luminosity_fb[0]:g} fb⁻¹.",
+        f"does as well as that method does with {study.luminosity_fb[0]:g} fb⁻¹"
+        f"{', at the grid points whose bins are shown below' if study.search else ''}.",
         [
             "method",
             *(["ratio of limits"] if study.search else (f"ratio, {kind}" for kind in kinds)),

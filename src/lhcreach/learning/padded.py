@@ -31,7 +31,7 @@ def typed_graphs(types: Sequence[Tensor], counts: Tensor, readout: Tensor, bits:
     size, device = bits.shape[2], bits.device
     real = [torch.arange(own.shape[1], device=device) < counts[:, t, None] for t, own in enumerate(types)]
     read = torch.cat([own & readout[:, t, None] for t, own in enumerate(real)], dim=1)
-    order = torch.cat(real, dim=1).argsort(dim=1, descending=True, stable=True)[:, :size]
+    order = torch.cat(real, dim=1).byte().argsort(dim=1, descending=True, stable=True)[:, :size]
     nodes = torch.cat(list(types), dim=1).take_along_dim(order[..., None], dim=1)
     shifts = torch.arange(8, dtype=bits.dtype, device=device)
     links = (bits[..., None] >> shifts & 1).flatten(3)[..., :size].bool()

@@ -211,6 +211,18 @@ def test_the_report_gives_the_files_energy_and_doubts_a_huge_uncertainty(eft, tm
         results.select(luminosity=100)
 
 
+def test_stating_the_default_energy_makes_the_report_anew(tmp_path):
+    study = {
+        "coefficients": ["a"],
+        "samples": {"toy": {"files": falling_spectrum(tmp_path / "toy.parquet", 30)}},
+    }
+    keys = []
+    for energy in (None, 13000):
+        with opened(tmp_path, **study, energy_gev=energy) as run:
+            keys.append((run.inputs_key, run.key))
+    assert keys[0][0] == keys[1][0] and keys[0][1] != keys[1][1]
+
+
 def test_only_light_work_is_kept_from_local_workers(tmp_path):
     (small := tmp_path / "small").write_bytes(b"event")
     with (large := tmp_path / "large").open("wb") as file:

@@ -76,8 +76,9 @@ class Run:
 
     @property
     def key(self) -> str:
-        """A changed lhcreach makes its reports anew."""
-        return digest(self.inputs_key, code_digest("**/*.py", "**/*.html", "**/*.css"))
+        """A changed lhcreach makes its reports anew. A report also tells a stated value from a default."""
+        stated = sorted(self.study.model_fields_set)
+        return digest(self.inputs_key, stated, code_digest("**/*.py", "**/*.html", "**/*.css"))
 
     def prepare(self) -> list[StoredSample]:
         """Where each sample's events are or will be. None is simulated yet."""

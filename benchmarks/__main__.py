@@ -69,7 +69,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    os.environ.update(
-        dict.fromkeys(ONE_THREAD, "1")
-    )  # As in a worker. Idle threads spin, which counts as time.
+    # As in a worker. Idle threads spin, which counts as time.
+    os.environ.update(dict.fromkeys(ONE_THREAD, "1"))
     main()

@@ -81,14 +81,9 @@ def spread(items: Sequence[Point], count: int = 3) -> list[Point]:
 
 def shown_points(outcome: Outcome) -> list[Point]:
     """A search's first and last grid points, and between them the one nearest to the headline's exclusion."""
-    points, head = outcome.study.search.points() if outcome.study.search else [], outcome.results.headline
-    distances = {
-        points.index(point.signal): abs(np.log(point.result.expected_limit or np.inf))
-        for point in outcome.results.signal_points
-        if head.gave(point.result)
-    }
-    nearest = sorted(range(1, len(points) - 1), key=distances.__getitem__)[:1]
-    return [point for place, point in enumerate(points) if place in (0, *nearest, len(points) - 1)]
+    own = [point for point in outcome.results.signal_points if outcome.results.headline.gave(point.result)]
+    inner = sorted(own[1:-1], key=lambda point: abs(np.log(point.result.expected_limit or np.inf)))
+    return [point.signal for point in (*own[:1], *inner[:1], *own[1:][-1:])]
 
 
 def shown_tables(outcome: Outcome) -> list[Table]:
